@@ -1,0 +1,1 @@
+"""The HTTP API and the review console. It validates, stores and enqueues; it never scores."""

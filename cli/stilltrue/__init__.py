@@ -1,0 +1,1 @@
+"""Stilltrue keeps the long-term memories of AI agents true."""

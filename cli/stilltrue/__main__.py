@@ -1,0 +1,3 @@
+from stilltrue.main import main
+
+main()

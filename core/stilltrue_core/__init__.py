@@ -1,0 +1,1 @@
+"""The rules, which do no I/O, and the scorers and embedders, which do."""

@@ -1,0 +1,1 @@
+"""Anchors, footprints and evidence: what happened to the code that a memory is about."""

@@ -1,0 +1,1 @@
+"""Judges of whether a memory holds, and of how two memories relate."""

@@ -1,0 +1,14 @@
+"""The closed sets of words that the rules, the tables and the HTTP interface share."""
+
+from typing import Literal
+
+Kind = Literal["fact", "lesson", "decision", "convention", "episode"]
+Standing = Literal["asserted", "held", "superseded", "retracted"]
+Status = Literal["live", "stale", "held", "superseded", "archived"]
+Verdict = Literal["unchanged", "supported", "contradicted", "inconclusive"]
+ArchiveCause = Literal["contradicted", "superseded", "unchecked", "retracted"]
+Relation = Literal["same", "exclusive", "compatible"]
+Role = Literal["reader", "writer", "admin"]
+Task = Literal["verify", "contradict", "rebuild", "failure_log", "gc"]
+JobState = Literal["queued", "running", "done", "failed"]
+FailureType = Literal["no_hit", "low_confidence", "timeout", "error"]
