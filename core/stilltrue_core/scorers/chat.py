@@ -1,0 +1,105 @@
+"""The `chat` scorer: any OpenAI-compatible endpoint."""
+
+from dataclasses import replace
+
+from stilltrue_core import prompts
+from stilltrue_core.config import Config
+from stilltrue_core.scorers.base import (
+    Answer,
+    CategoryQuestion,
+    CodeQuestion,
+    Question,
+    QuestionFailed,
+    RelationQuestion,
+)
+from stilltrue_core.scorers.completion import Completion, Usage
+from stilltrue_core.scorers.dialect import Dialect
+from stilltrue_core.scorers.endpoint import Endpoint
+from stilltrue_core.scorers.failures import Refusal
+from stilltrue_core.scorers.questions import code_wording, keeping_exceptions, material
+from stilltrue_core.vocabulary import Relation
+
+_RELATIONS: dict[str, Relation] = {"no": "compatible", "yes": "exclusive", "same": "same"}
+
+
+class ChatScorer:
+    remote = True
+
+    def __init__(self, config: Config) -> None:
+        self._endpoint = Endpoint(config, "chat/completions")
+        self._reasoning = config.scorer_reasoning
+        self._dialect = Dialect.first_guess(reasoning=self._reasoning)
+
+    async def ask(self, question: Question, *, tenant: str = "") -> Answer:
+        if isinstance(question, CategoryQuestion) and not question.categories:
+            return Answer(None)
+        async with self._endpoint.deadline():
+            completion = await self._complete(self._prompt(question), tenant)
+        usage = completion.usage or Usage()
+        return replace(
+            self._answer(question, completion),
+            reason=completion.conclusion if self._reasoning else None,
+            input_tokens=usage.prompt_tokens or 0,
+            output_tokens=usage.completion_tokens or 0,
+        )
+
+    async def aclose(self) -> None:
+        await self._endpoint.aclose()
+
+    def _prompt(self, question: Question) -> str:
+        if isinstance(question, CodeQuestion):
+            wording, form = code_wording(question), "code"
+        elif isinstance(question, RelationQuestion):
+            wording = f"{prompts.QUESTIONS['exclusive']}\n{prompts.QUESTIONS['same']}"
+            form = "relation"
+        else:
+            wording, form = prompts.QUESTIONS["category"], "category"
+        manner = prompts.ANSWER_AFTER_REASONING if self._reasoning else prompts.ANSWER_AT_ONCE
+        ending = manner.format(form=prompts.ANSWER_FORMS[form])
+        return f"{material(question)}\n\n{wording}\n{ending}"
+
+    async def _complete(self, prompt: str, tenant: str) -> Completion:
+        """Ask again only with a changed dialect, and keep one only once it has been accepted."""
+        messages = [
+            {"role": "system", "content": prompts.RULES},
+            {"role": "user", "content": prompt},
+        ]
+        known = dialect = self._dialect
+        while True:
+            body = {"messages": messages, **dialect.parameters(tenant)}
+            reply = await self._endpoint.post(body, Completion)
+            amended = _amended(dialect, reply)
+            if amended == dialect:
+                break
+            dialect = amended
+        if isinstance(reply, Refusal):
+            raise reply.error()
+        if dialect != known:
+            self._dialect = dialect
+        return reply
+
+    def _answer(self, question: Question, completion: Completion) -> Answer:
+        if isinstance(question, CategoryQuestion):
+            return self._category(question, completion)
+        if isinstance(question, CodeQuestion):
+            reading = completion.read(("yes", "no"), reasoning=self._reasoning)
+            return Answer(reading.probabilities["yes"], stated=reading.stated)
+        reading = completion.read(tuple(_RELATIONS), reasoning=self._reasoning)
+        word, probability = reading.likeliest
+        answer = Answer(probability, relation=_RELATIONS[word], stated=reading.stated)
+        return keeping_exceptions(question, answer)
+
+    def _category(self, question: CategoryQuestion, completion: Completion) -> Answer:
+        names = {str(number): name for number, (name, _) in enumerate(question.categories, 1)}
+        try:
+            reading = completion.read(tuple(names), reasoning=self._reasoning)
+        except QuestionFailed:  # Also "0". A note does well without a category: fail no job for it.
+            return Answer(None)
+        number, probability = reading.likeliest
+        return Answer(probability, category=names[number], stated=reading.stated)
+
+
+def _amended(dialect: Dialect, reply: Completion | Refusal) -> Dialect:
+    if isinstance(reply, Refusal):
+        return dialect.heeding(reply.complaint)
+    return dialect.with_room_to_think() if reply.spent_on_thinking else dialect
