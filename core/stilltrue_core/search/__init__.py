@@ -1,0 +1,1 @@
+"""Finding memories: their terms, passages and vectors, and how matches are scored."""
