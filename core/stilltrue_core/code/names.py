@@ -1,0 +1,99 @@
+"""Names found without a parser: those that a file may define, and those that a note states."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+MAX_NAMES = 2_000
+MAX_NAME_LENGTH = 200
+
+# Each pattern starts at a literal and never backtracks, which keeps the scan fast and linear.
+_KEYWORDS = (
+    "def class function func fn type struct enum trait interface record union mod module "
+    "namespace const let var static mut macro_rules! define as"
+)
+_AFTER_KEYWORD = re.compile(
+    rf" (?:{'|'.join(_KEYWORDS.split())})[ *]++(?=([\w$]++))".replace(" ", "[ \\t\\n(]", 1)
+)
+_LINE_HEAD = re.compile(r"\n[ \t]*+(?:- )?+([\w$#\"'@\[*][^\n=:({;]{0,300}+)([=:({;]?)")
+_GO_METHOD = re.compile(r"\nfunc \([^)\n]{0,200}+\) ?(\w++)")
+_QUOTED_KEY = re.compile(r"\"([^\"\n]{1,200}+)\" ?:")
+_WORD = re.compile(r"[^\W\d][\w$]*+|\$[\w$]*+")
+_KEY = re.compile(r"[\w$@/-]++")
+_STATEMENTS = ("return ", "if ", "elif ", "raise ", "throw ", "assert ", "import ", "from ", "# ",
+               "* ", "for ", "while ", "await ", "with ", "new ", "yield ")  # fmt: skip
+
+
+def defined_names(text: str) -> set[str]:
+    """More than the names that a file defines, in any language, and rarely fewer."""
+    text = "\n" + text.removeprefix("\ufeff")
+    names = _AFTER_KEYWORD.findall(text) + _GO_METHOD.findall(text)
+    heads = "\n".join(
+        head
+        for head, ending in dict.fromkeys(_LINE_HEAD.findall(text))
+        if not head.startswith(_STATEMENTS) and (ending or head.count(" ") < 2 or "  " in head)
+    )
+    names += _WORD.findall(heads)
+    names += (
+        [key for key in _KEY.findall(heads) if "-" in key or "/" in key] if "-" in heads else []
+    )
+    names += _QUOTED_KEY.findall(text)
+    unique = [name for name in dict.fromkeys(names) if len(name) <= MAX_NAME_LENGTH]
+    return {name for name in unique[:MAX_NAMES] if "\0" not in name}
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """What a note's text names, in order of appearance."""
+
+    names: tuple[str, ...]
+    """Evidently code: in backticks, called, dotted, snake_case, camelCase or in capitals."""
+    paths: tuple[str, ...]
+    words: tuple[str, ...]
+    """Every word that could be a name, ordinary English too."""
+
+
+_URL = re.compile(r"\b[a-z]{2,10}://\S+")
+_TERM = re.compile(r"[\w$./@:#-]++")
+_DOTTED = re.compile(r"(?:[^\W\d]|\$)[\w$]*+(?:(?:\.|::|#)(?:[^\W\d]|\$)[\w$]*+)*+")
+_FILE = re.compile(
+    r"(?:\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|cpp|[ch]|sh|sql|jsonc?|ya?ml|toml|ini|cfg"
+    r"|conf|md|rst|txt|xml|html|s?css|tf|proto|gradle|env|lock|mod|properties|vue|svelte)"
+    r"|^(?:Dockerfile|Makefile|Justfile|Jenkinsfile|Gemfile|Procfile))$"
+)
+_LINE_SUFFIX = re.compile(r"(?:::?|#).*")
+_COMPOUND = re.compile(r"_|\$|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
+
+
+def is_compound(name: str) -> bool:
+    """Whether a name is spelt as no ordinary word is."""
+    return _COMPOUND.search(name) is not None
+
+
+@lru_cache(maxsize=1024)
+def mentions(note: str) -> Mentions:
+    note = _URL.sub(" ", note)
+    names, paths = [], []
+    for index, part in enumerate(note.split("`")):
+        for match in _TERM.finditer(part):
+            term = match[0].rstrip(".:-#")
+            path = _LINE_SUFFIX.sub("", term).removeprefix("./")
+            is_called = part.startswith("(", match.end()) and not part.startswith(
+                "(s)", match.end()
+            )
+            if not is_called and (_FILE.search(path) or "/" in path):
+                paths.append(path)
+                term = term[term.index(path) + len(path) :] if _FILE.search(path) else term
+            names += _code_names(term, is_marked=is_called or (index % 2 == 1 and "/" not in term))
+    words = _WORD.findall(note)
+    return Mentions(*(tuple(dict.fromkeys(found)) for found in (names, paths, words)))
+
+
+def _code_names(term: str, *, is_marked: bool) -> list[str]:
+    names = [name.replace("::", ".").replace("#", ".") for name in _DOTTED.findall(term)]
+    return [name for name in names if is_marked or _looks_like_code(name)]
+
+
+def _looks_like_code(name: str) -> bool:
+    is_dotted = "." in name and max(map(len, name.split("."))) > 1
+    return is_dotted or is_compound(name) or (name.isupper() and len(name) > 2)

@@ -1,0 +1,1 @@
+"""Evaluations and benchmarks. Run one with `python -m eval.NAME`."""
