@@ -1,16 +1,25 @@
-"""Which neighbours are close enough to be put to the scorer. Closeness never decides by itself."""
+"""Which neighbours are close enough to be put to the scorer. Closeness never decides by itself.
+
+It depends on the two notes alone, so nothing else in the store can move a pair in or out.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from uuid import UUID
 
+import numpy as np
+
+from stilltrue_core.search.common_words import COMMON_TERMS
 from stilltrue_core.search.embedding import Vectors
-from stilltrue_core.search.terms import terms
+from stilltrue_core.search.passages import passages
+from stilltrue_core.search.terms import term_sequence
 
 MAX_RIVALS = 8
 """The most relation questions that one write can cause."""
-THRESHOLD = 0.45
+THRESHOLD = 0.245
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,16 +29,52 @@ class Note:
     vectors: Vectors | None
     """One row for each of `passages(text)`, in order; None or empty without an embedder."""
 
+    @cached_property
+    def topics(self) -> list[set[str]]:
+        """What each passage is about. Numbers are left out: they are what an update changes."""
+        return [set(filter(_is_topic, term_sequence(each))) for each in passages(self.text)]
+
+    @cached_property
+    def phrases(self) -> set[tuple[str, str]]:
+        pairs = pairwise(term_sequence(self.text))
+        return {pair for pair in pairs if not COMMON_TERMS.issuperset(pair)}
+
 
 def closeness(a: Note, b: Note) -> float:
-    ours, theirs = set(terms(a.text)), set(terms(b.text))
-    words = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
-    if a.vectors is None or b.vectors is None or not len(a.vectors) or not len(b.vectors):
-        return words
-    return (words + float((a.vectors @ b.vectors.T).max())) / 2
+    """From 0 to 1: the mean of the best passages' cosine, shared topics and shared phrases."""
+    if a.text == b.text:
+        return 1.0
+    topics = _overlap(a.topics[0], b.topics[0])
+    wording = topics + _overlap(a.phrases, b.phrases)
+    if a.vectors is None or b.vectors is None or not (len(a.vectors) and len(b.vectors)):
+        return (math.sqrt(topics) + wording) / 3
+    cosines = np.clip(a.vectors.astype(float) @ b.vectors.astype(float).T, 0, 1)
+    if cosines.size == 1:
+        # Two short notes may disagree in wholly different words.
+        return max(cosines.item() / 2, (cosines.item() + wording) / 3)
+    # Long texts share pleasantries, so a pair of passages counts only with a topic in common.
+    meaning = max(
+        (
+            float(cosine)
+            for ours, row in zip(a.topics, cosines, strict=False)
+            for theirs, cosine in zip(b.topics, row, strict=False)
+            if not ours.isdisjoint(theirs)
+        ),
+        default=0.0,
+    )
+    return (meaning + wording) / 3
 
 
 def close_rivals(new: Note, neighbours: Sequence[Note]) -> list[tuple[UUID, float]]:
+    """The closest first. Equally close neighbours keep their order."""
     scored = [(each.id, closeness(new, each)) for each in neighbours if each.id != new.id]
     close = [pair for pair in scored if pair[1] >= THRESHOLD]
     return sorted(close, key=lambda pair: -pair[1])[:MAX_RIVALS]
+
+
+def _is_topic(term: str) -> bool:
+    return len(term) > 1 and not term[0].isdigit() and term not in COMMON_TERMS
+
+
+def _overlap(a: Set[object], b: Set[object]) -> float:
+    return len(a & b) / math.sqrt(len(a) * len(b) or 1)

@@ -48,7 +48,7 @@ _FILLER = re.compile(
 def terms(text: str) -> list[str]:
     """Distinct terms in order of appearance: stems, identifiers whole and split, and n-grams."""
     found: dict[str, None] = {}
-    for term in _all_terms(unicodedata.normalize("NFKC", text).replace("’", "'")):
+    for term in term_sequence(text):
         found[term[:MAX_TERM_LENGTH]] = None
         if len(found) == MAX_TERMS:
             break
@@ -61,7 +61,9 @@ def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
-def _all_terms(text: str) -> Iterator[str]:
+def term_sequence(text: str) -> Iterator[str]:
+    """Every term, repeats included."""
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
     for token in _TOKEN.findall(_CLITIC.sub(" ", _RUN.sub(" ", text))):
         yield from _token_terms(token[: 4 * MAX_TERM_LENGTH])
     for run in _RUN.findall(_FILLER.sub(" ", text)):
