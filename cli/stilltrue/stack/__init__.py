@@ -1,0 +1,1 @@
+"""The local stack: every role, and private Postgres and Redis, under one supervisor."""

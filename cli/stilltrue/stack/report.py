@@ -1,0 +1,50 @@
+"""What `stilltrue status` finds."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from stilltrue.connection import connect, remote_url
+from stilltrue.stack.state import ROLES, SERVICES, StackState, log_path, running_stack
+from stilltrue.stack.supervision import Supervisor
+from stilltrue_core.errors import StilltrueError
+
+
+@dataclass
+class Report:
+    url: str | None = None
+    flower: str | None = None
+    flower_login: str | None = None
+    processes: dict[str, list[int]] = field(
+        default_factory=lambda: {program: [] for program in (*SERVICES, *ROLES)}
+    )
+    jobs: dict[str, Any] | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+def describe(home: Path, state: StackState) -> Report:
+    """The stack's addresses and processes, without asking its API."""
+    report = Report(url=state.url, flower=state.flower_url, flower_login=state.flower_login)
+    for program, pid in Supervisor(state).pids().items():
+        if pid:
+            report.processes[program] = [pid]
+        else:
+            report.problems.append(
+                f"The stack's {program} is not running. See {log_path(home, program)}; "
+                "`stilltrue up --detach` starts what is stopped."
+            )
+    return report
+
+
+def examine(home: Path) -> Report:
+    url = remote_url()
+    state = None if url else running_stack(home)
+    report = describe(home, state) if state else Report(url=url)
+    try:
+        status = dict(connect().status())
+    except StilltrueError as error:
+        report.problems.append(str(error))
+    else:
+        report.problems += status.pop("problems")
+        report.jobs = status
+    return report
