@@ -30,14 +30,13 @@ def api(host: str, port: int) -> None:
 
 
 @serve.command()
-def worker() -> None:
+@click.option("--name", default="worker", show_default=True, help="Unique on this host.")
+def worker(name: str) -> None:
     """A Celery worker. Run as many as you need."""
-    import os
-
     from stilltrue.stack import roles, settings
 
     settings.export_urls("database_url", "redis_url")
-    roles.serve_worker(f"worker-{os.getpid()}")
+    roles.serve_worker(name)
 
 
 @serve.command()
