@@ -51,7 +51,8 @@ def closeness(a: Note, b: Note) -> float:
     cosines = np.clip(a.vectors.astype(float) @ b.vectors.astype(float).T, 0, 1)
     if cosines.size == 1:
         # Two short notes may disagree in wholly different words.
-        return max(cosines.item() / 2, (cosines.item() + wording) / 3)
+        whole = float(cosines.item())
+        return max(whole / 2, (whole + wording) / 3)
     # Long texts share pleasantries, so a pair of passages counts only with a topic in common.
     meaning = max(
         (

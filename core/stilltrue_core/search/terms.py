@@ -55,6 +55,10 @@ def terms(text: str) -> list[str]:
     return list(found)
 
 
+def is_latin(term: str) -> bool:
+    return term[:1] < "\u0250"
+
+
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     # A stemmer keeps state, so threads cannot share one.
