@@ -1,0 +1,235 @@
+"""Reads the rows of a user's JSONL, JSON or CSV file, however it was saved."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import click
+
+from stilltrue_core.errors import InvalidInput, TooLarge
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_ROWS_ABOVE_HEADER = 20
+
+_DELIMITERS = ",;\t|"
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_JSON_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+_ARRAY_OPENING = re.compile(r'\s*(?:\{\s*"items"\s*:\s*)?\[')
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    """Where the row starts, counting from 1."""
+    values: dict[str, Any]
+    """By column name, in `snake_case`. Blank cells and nulls are left out; cells are strings."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}"
+
+
+def read_rows(
+    path: str, columns: Collection[str], aliases: Mapping[str, str] | None = None
+) -> Iterator[Row | Problem]:
+    """Each row of the file (`-` is standard input), or what is wrong with it.
+
+    The known `columns` locate a CSV header; unknown ones are passed on too. `aliases` gives
+    columns other names. A file that cannot be read at all raises `InvalidInput`.
+    """
+    text = _decode(_read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
+    names = _Names(frozenset(columns), aliases or {})
+    if not text.strip():
+        return iter(())
+    if not (_JSON_OPENING.match(text) or path.lower().endswith((".json", ".jsonl", ".ndjson"))):
+        return _csv_rows(text, names, path)
+    return (
+        item if isinstance(item, Problem) else _json_row(*item, names)
+        for item in _json_items(text, path)
+    )
+
+
+@dataclass(frozen=True)
+class _Names:
+    known: frozenset[str]
+    aliases: Mapping[str, str]
+
+    def of(self, written: Iterable[str]) -> list[str]:
+        """An alias stays itself where the column that it stands for is there too."""
+        names = [_snake_case(name) for name in written]
+        for index, name in enumerate(names):
+            if name in self.aliases and self.aliases[name] not in names:
+                names[index] = self.aliases[name]
+        return names
+
+    def repeated(self, names: list[str]) -> str | None:
+        return next((name for name in sorted(self.known) if names.count(name) > 1), None)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip("_").lower()
+
+
+def _read_bytes(path: str) -> bytes:
+    try:
+        with click.open_file(path, "rb") as file:
+            raw: bytes = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    if len(raw) > MAX_FILE_BYTES:
+        raise TooLarge(f"{path} is over {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise InvalidInput(f"{path} is a workbook or an archive. Save it as CSV or JSONL.")
+    return raw
+
+
+def _decode(raw: bytes, path: str) -> str:
+    try:
+        return raw.decode(_encoding(raw)).rstrip("\x1a")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{path}, line {line}: unknown encoding. Save it as UTF-8.") from None
+
+
+def _encoding(raw: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if raw.startswith(mark):
+            return encoding
+    for encoding, high_bytes in (("utf-16-le", raw[1:8:2]), ("utf-16-be", raw[:8:2])):
+        if high_bytes == bytes(4):
+            return encoding
+    # Western text has single accents. Runs of them are another script, and a UTF-8 sequence
+    # among them is a damaged file: Windows-1252 would garble both without complaint.
+    western = raw.decode(errors="ignore").isascii() and not re.search(rb"[\x80-\xff]{4}", raw)
+    return "cp1252" if western else "utf-8"
+
+
+def _json_items(text: str, path: str) -> Iterator[tuple[int, Any] | Problem]:
+    opening = _ARRAY_OPENING.match(text)
+    if opening:
+        _require_json(text, path)
+        return _json_values(text, opening.end())
+    if text.lstrip().partition("\n")[0].strip() == "{":  # Indented objects, as jq prints them.
+        return _json_values(text, 0)
+    lines = enumerate(text.split("\n"), 1)
+    return (_json_line(number, line) for number, line in lines if line.strip())
+
+
+def _require_json(text: str, path: str) -> None:
+    """Half an array is a file cut short, so none of it is used."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
+
+
+def _json_line(number: int, line: str) -> tuple[int, Any] | Problem:
+    try:
+        # A mark in mid-file is where two files were joined.
+        return number, json.loads(line.strip("\ufeff\xa0 \t,"))
+    except (ValueError, RecursionError) as error:
+        return Problem(number, f"not valid JSON ({getattr(error, 'msg', error)})")
+
+
+def _json_values(text: str, position: int) -> Iterator[tuple[int, Any] | Problem]:
+    decoder, line, counted = json.JSONDecoder(), 1, 0
+    while gap := _BETWEEN_ITEMS.match(text, position):
+        if text[gap.end() : gap.end() + 1] in ("", "]"):
+            return
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            yield Problem(line, f"not valid JSON ({error}), so the rest was not read")
+            return
+        yield line, value
+
+
+def _json_row(line: int, value: Any, names: _Names) -> Row | Problem:
+    if not isinstance(value, dict):
+        return Problem(line, "not a JSON object")
+    keys = names.of(value)
+    if repeated := names.repeated(keys):
+        return Problem(line, f"`{repeated}` is given twice")
+    pairs = zip(keys, value.values(), strict=True)
+    return Row(line, {key: given for key, given in pairs if given is not None})
+
+
+def _csv_rows(text: str, names: _Names, path: str) -> Iterator[Row | Problem]:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    delimiter, header_line, header = _find_header(text, names, path)
+    for record in _records(text, delimiter, header_line):
+        if isinstance(record, Problem):
+            yield record
+            continue
+        line, cells = record
+        if line == header_line or _is_header(cells, header, names):
+            continue
+        if any(cell.strip() for cell in cells[len(header) :]):
+            yield Problem(
+                line,
+                f"{len(cells)} cells under {len(header)} columns; quote text with {delimiter!r}",
+            )
+        else:
+            named = zip(header, cells, strict=False)
+            yield Row(line, {name: cell for name, cell in named if name and cell.strip()})
+
+
+def _is_header(cells: list[str], header: list[str], names: _Names) -> bool:
+    """Joined files and paged exports repeat it."""
+    return len(header) > 1 and max(map(len, cells)) < 100 and names.of(cells) == header
+
+
+def _find_header(text: str, names: _Names, path: str) -> tuple[str, int, list[str]]:
+    """The first of the top rows that names the most known columns, under any delimiter."""
+    top = islice(io.StringIO(text[: 2**20]), MAX_ROWS_ABOVE_HEADER + 1)
+    candidates = [
+        (delimiter, number, names.of(next(csv.reader([line], delimiter=delimiter), [])))
+        for number, line in enumerate(top, 1)
+        for delimiter in _DELIMITERS
+    ]
+    best = max(candidates, key=lambda candidate: len(names.known.intersection(candidate[2])))
+    if names.known.isdisjoint(best[2]):
+        raise InvalidInput(
+            f"{path} is neither JSON nor CSV with a header. "
+            f"The columns are: {', '.join(sorted(names.known))}."
+        )
+    if repeated := names.repeated(best[2]):
+        raise InvalidInput(f"{path}, line {best[1]}: two columns are named `{repeated}`.")
+    return best
+
+
+def _records(text: str, delimiter: str, first: int) -> Iterator[tuple[int, list[str]] | Problem]:
+    """The records from line `first` on that are not blank, each with the line where it starts."""
+    lines = islice(io.StringIO(text), first - 1, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = first + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            last = first + reader.line_num - 1
+            yield Problem(line, f"broken quoting up to line {last} ({error})")
+        else:
+            if any(cell.strip() for cell in cells):
+                yield line, cells
