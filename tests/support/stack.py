@@ -48,7 +48,7 @@ class Stack:
 
     def down(self):
         if database := self.__dict__.pop("database", None):
-            database.engine.dispose()
+            database.close()
         self.json("down")
 
     def run(self, *args, cwd=None, env=None, input=""):

@@ -1,5 +1,7 @@
 """`tenant`: an operator's commands, which go straight to the database."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -25,7 +27,8 @@ def create(name: str, as_json: bool) -> None:
     """Create a tenant and print its first admin key."""
     from stilltrue_schema.tenants import create_tenant
 
-    key = create_tenant(_database(), name)
+    with _opened() as database:
+        key = create_tenant(database, name)
     if as_json:
         echo_json({"name": name, "key": key})
     else:
@@ -33,11 +36,38 @@ def create(name: str, as_json: bool) -> None:
         click.echo(key)
 
 
-def _database() -> "Database":
+@tenant.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the tenants."""
+    from stilltrue_schema.tenants import list_tenants
+
+    with _opened() as database:
+        tenants = list_tenants(database)
+    if as_json:
+        echo_json({"items": [{"id": each.id, "name": each.name} for each in tenants]})
+        return
+    for each in tenants:
+        click.echo(f"{each.id}  {printable(each.name)}")
+
+
+@contextmanager
+def _opened() -> Iterator["Database"]:
+    from sqlalchemy.exc import DBAPIError
+
     from stilltrue.stack.settings import database_url
+    from stilltrue_core.errors import Unavailable
     from stilltrue_schema.database import Database
 
-    return Database(database_url())
+    database = Database(database_url())
+    try:
+        yield database
+    except DBAPIError as error:
+        raise Unavailable(
+            f"Cannot use the database: {error.orig}\nIf it is new, run `stilltrue migrate` first."
+        ) from None
+    finally:
+        database.close()
 
 
 COMMANDS = [tenant]

@@ -34,5 +34,5 @@ def become_server(home: Path, url: str) -> NoReturn:
     data.mkdir(mode=0o700, exist_ok=True)
     write_private(data / "redis.conf", CONFIGURATION.format(address=urlsplit(url)))
     os.chdir(data)
-    server = program_path("redis-server")
+    server = str(program_path("redis-server"))
     os.execv(server, [server, "redis.conf"])

@@ -16,7 +16,6 @@ import psutil
 from pydantic import SecretStr
 
 from stilltrue.stack import broker, postgres, programs
-from stilltrue.stack.bootstrap import check_broker, prepare_database
 from stilltrue.stack.locks import locked
 from stilltrue.stack.orphans import kill_marked, marked_processes, wait_until_gone
 from stilltrue.stack.ports import PortClaims
@@ -151,6 +150,9 @@ def _fetching_model(config: Config, say: Say) -> Iterator[None]:
 
 
 def _start_services(home: Path, state: StackState) -> None:
+    # Imported late: `down` has no use for the database's libraries.
+    from stilltrue.stack.bootstrap import check_broker, prepare_database
+
     _start(home, state, state.services)
     if "redis" not in state.services:
         check_broker(state.redis_url)

@@ -1,0 +1,1 @@
+"""`stilltrue demo`: notes on one release of httpx, checked against a later one."""
