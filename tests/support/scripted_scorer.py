@@ -23,7 +23,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-_BLOCK = re.compile(r'<(\w+) id="(\w+)">\n(.*?)\n</\1 id="\2">', re.S)
+_BLOCK = re.compile(r"--- (\w+) (\w+) ---\n(.*?)\n--- end of \1 \2 ---", re.S)
 _RELATION_WORDS = {"exclusive": "yes", "compatible": "no", "same": "same"}
 
 
@@ -84,12 +84,12 @@ class Asked:
     @cached_property
     def kind(self):
         """`support`, `contradiction`, `relation` or `category`."""
-        first_block = self.prompt.partition(' id="')[0].rpartition("<")[2]
+        first_block = self.prompt.split("--- ", 1)[1].partition(" ")[0]
         if first_block != "code":
             return "category" if first_block == "categories" else "relation"
         if self.api == "systemone":
             return next(iter(self.body["questions"]))
-        question = self.prompt.rpartition("</note id=")[2]
+        question = self.prompt.rpartition("--- end of note ")[2]
         return "contradiction" if "contradict" in question else "support"
 
     @property

@@ -48,15 +48,16 @@ class ChatScorer:
 
     def _prompt(self, question: Question) -> str:
         if isinstance(question, CodeQuestion):
-            wording, form = code_wording(question), "code"
+            form, (criteria, asked) = "code", code_wording(question)
         elif isinstance(question, RelationQuestion):
-            wording = f"{prompts.QUESTIONS['exclusive']}\n{prompts.QUESTIONS['same']}"
-            form = "relation"
+            form, asked = "relation", prompts.EXCLUSIVE.question
+            criteria = f"{prompts.EXCLUSIVE.criteria} {prompts.SAME.criteria}"
         else:
-            wording, form = prompts.QUESTIONS["category"], "category"
+            form, criteria, asked = "category", "", prompts.WHICH_CATEGORY
         manner = prompts.ANSWER_AFTER_REASONING if self._reasoning else prompts.ANSWER_AT_ONCE
-        ending = manner.format(form=prompts.ANSWER_FORMS[form])
-        return f"{material(question)}\n\n{wording}\n{ending}"
+        how = manner.format(form=prompts.ANSWER_FORMS[form])
+        last = asked if self._reasoning else prompts.LAST_LINES[form].format(asked)
+        return "\n\n".join(filter(None, (material(question), criteria, how, last)))
 
     async def _complete(self, prompt: str, tenant: str) -> Completion:
         """Ask again only with a changed dialect, and keep one only once it has been accepted."""

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from stilltrue_core.scorers.base import QuestionFailed
 
-MIN_ANSWER_MASS = 0.5
+MIN_ANSWER_MASS = 0.3
 """With less than this on the allowed answers, the model was about to say something else."""
 MAX_REASON_CHARACTERS = 300
 
@@ -18,10 +18,8 @@ _LEADING_MARKUP = re.compile(_MARKUP)
 _ANSWER_LINE = re.compile(r"\banswer[*_]*:", re.I)
 _CONCLUSION = re.compile(r"\bconclusion[*_]*:[\s*_]*(.+)", re.I)
 _NUMBER = r"(?P<number>\d{1,3}(?:[.,]\d+)?|\.\d+)(?P<percent> ?%)?"
-_STATED = re.compile(
-    rf"(?:(?P<label>[a-z]+|\d+)\b[^\w.-]*(?:[.-]\s+)?(?:probability[^\w.-]*)?(?<![\d.]))?{_NUMBER}\W*",
-    re.I,
-)
+_LABEL = r"(?P<label>[a-z]+|\d+)\b[^\w.-]*(?:[.-]\s+)?(?<![\d.])"
+_STATED = re.compile(rf'(?:\{{\s*")?(?:{_LABEL})??(?:probability[^\w.-]*)?{_NUMBER}\W*', re.I)
 
 
 class Alternative(BaseModel):
@@ -131,13 +129,14 @@ def _measured(tokens: list[Token], labels: Sequence[str]) -> dict[str, float]:
     for alternative in listed:
         if (word := _word(alternative.token)) in mass:
             mass[word] += alternative.probability
-    if not sum(mass.values()) >= MIN_ANSWER_MASS:
+    if _word(tokens[0].token) not in mass or sum(mass.values()) < MIN_ANSWER_MASS:
         raise QuestionFailed(f"The model did not answer with one of: {', '.join(labels)}.")
     # An answer missing from a short list is not impossible: grant it the most that it could have.
     shown = [alternative.probability for alternative in listed]
     unlisted = max(0.0, min(1 - sum(shown), *shown))
     mass = {label: found or unlisted for label, found in mass.items()}
-    return {label: found / sum(mass.values()) for label, found in mass.items()}
+    # Rounded, or a 0.8 that went through its logarithm would miss the threshold 0.8.
+    return {label: round(found / sum(mass.values()), 9) for label, found in mass.items()}
 
 
 def _measured_number(tokens: list[Token], labels: Sequence[str]) -> dict[str, float]:

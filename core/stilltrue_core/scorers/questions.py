@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from stilltrue_core.prompts import CODE_CONTEXT, QUESTIONS, fenced
+from stilltrue_core.prompts import CODE_CONTEXT, CONTRADICTION, SUPPORT, Wording, fenced
 from stilltrue_core.scorers.base import Answer, CodeQuestion, Question, RelationQuestion
 
 _EXCEPTION = re.compile(
@@ -25,9 +25,11 @@ def material(question: Question) -> str:
     return fenced({"categories": listing, "note": question.note})
 
 
-def code_wording(question: CodeQuestion) -> str:
-    custom = question.support_prompt if question.kind == "support" else None
-    return f"{CODE_CONTEXT}\n{custom or QUESTIONS[question.kind]}"
+def code_wording(question: CodeQuestion) -> Wording:
+    if question.kind == "support" and question.support_prompt:
+        return Wording(CODE_CONTEXT, question.support_prompt)
+    usual = SUPPORT if question.kind == "support" else CONTRADICTION
+    return Wording(f"{CODE_CONTEXT} {usual.criteria}", usual.question)
 
 
 def keeping_exceptions(question: RelationQuestion, answer: Answer) -> Answer:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from stilltrue_core.config import Config
-from stilltrue_core.prompts import QUESTIONS, RULES
+from stilltrue_core.prompts import EXCLUSIVE, RULES, SAME, THIS_CATEGORY
 from stilltrue_core.scorers.base import (
     Answer,
     CodeQuestion,
@@ -69,11 +69,11 @@ class SystemOneScorer:
 
 def _wordings(question: Question) -> dict[str, str]:
     if isinstance(question, CodeQuestion):
-        return {question.kind: code_wording(question)}
+        return {question.kind: "\n".join(code_wording(question))}
     if isinstance(question, RelationQuestion):
-        return {name: QUESTIONS[name] for name in ("same", "exclusive")}
+        return {"same": "\n".join(SAME), "exclusive": "\n".join(EXCLUSIVE)}
     return {
-        f"category_{number}": QUESTIONS["one_category"].format(number=number)
+        f"category_{number}": THIS_CATEGORY.format(number=number)
         for number in range(1, len(question.categories) + 1)
     }
 
