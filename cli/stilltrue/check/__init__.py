@@ -1,0 +1,1 @@
+"""Checking the instruction files of a folder, with no server."""

@@ -1,0 +1,143 @@
+"""A folder on disk as a tree: what git would list, or else what is not ignored."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from stilltrue.git import find_root, run_git
+from stilltrue_core.code.trees import MemoryTree
+from stilltrue_core.errors import InvalidInput, TooLarge
+from stilltrue_core.instructions.files import as_instruction_file, find_instruction_files
+from stilltrue_core.instructions.layout import is_within
+from stilltrue_core.instructions.model import InstructionFile
+from stilltrue_core.instructions.repository import ignore_spec
+
+MAX_FILE_BYTES = 2_000_000
+MAX_FILES = 500_000
+_NEVER_WALKED = frozenset({".git", ".hg", ".venv", "node_modules", "__pycache__"})
+_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+    is_git: bool
+    tree: MemoryTree
+    links: Mapping[str, str]
+    """The symlinks that stay inside the folder, and the paths that they end at."""
+
+    def instruction_files(self, path: Path) -> list[InstructionFile]:
+        """Those at or under `path`. A file that is named is taken whatever it is called."""
+        inner = _resolved(path).relative_to(self.root).as_posix().removesuffix(".")
+        found = find_instruction_files(self.tree, self.links)
+        if path.is_dir():
+            return [it for it in found if is_within(it.path, inner) or is_within(it.folder, inner)]
+        inner = self.links.get(inner, inner)
+        if self.tree.read(inner) is None:
+            raise InvalidInput(
+                f"{path} cannot be checked: it is not text, is over {MAX_FILE_BYTES:,} bytes, "
+                "or links to something outside the repository."
+            )
+        return [it for it in found if it.path == inner] or [as_instruction_file(inner)]
+
+
+def open_folder(path: Path) -> Folder:
+    """The repository that holds `path`; outside one, the folder itself or the file's folder."""
+    if not os.path.lexists(path):
+        raise InvalidInput(f"{path} does not exist.")
+    path = _resolved(path)
+    top = _repository_of(path)
+    root = top or (path if path.is_dir() else path.parent)
+    listed, elsewhere = _tracked(root) if top else (set(_walk(root, "", [])), set())
+    if not path.is_dir():
+        listed.add(path.relative_to(root).as_posix())
+    if len(listed) > MAX_FILES:
+        raise TooLarge(f"{root} holds over {MAX_FILES:,} files.")
+    texts, links, skipped = _read_all(root, listed)
+    return Folder(root, top is not None, MemoryTree(texts, skipped | elsewhere), links)
+
+
+def encoding_of(data: bytes) -> str:
+    """A codec that gives the same bytes back, the byte-order mark included."""
+    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
+    try:
+        data.decode(marked)
+    except UnicodeDecodeError:
+        return "latin-1"
+    return marked
+
+
+def _resolved(path: Path) -> Path:
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _repository_of(path: Path) -> Path | None:
+    """An ignored folder inside a repository, such as an unpacked archive, is not part of it."""
+    top = find_root(path)
+    folder = path if path.is_dir() else path.parent
+    if top is None or top.resolve() == folder:
+        return top and folder
+    has_files = run_git(folder, "ls-files", "--cached", "--others", "--exclude-standard")
+    return top.resolve() if has_files else None
+
+
+def _tracked(root: Path) -> tuple[set[str], set[str]]:
+    """The paths to read, and those that a sparse checkout leaves out."""
+    listing = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+    rows = [os.fsdecode(row) for row in listing.split(b"\0") if row]
+    sparse = {row[2:] for row in rows if row[0] == "S" and not (root / row[2:]).exists()}
+    return {row[2:].rstrip("/") for row in rows} - sparse, sparse
+
+
+def _walk(root: Path, folder: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> Iterator[str]:
+    if spec := ignore_spec(_read(root / folder / ".gitignore") or ""):
+        ignores = [*ignores, (folder, spec)]
+    try:
+        entries = list(os.scandir(root / folder))
+    except OSError:
+        entries = []
+    if folder and not entries:
+        # An archive keeps a submodule as an empty folder.
+        yield folder.rstrip("/")
+    for entry in entries:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        path = folder + entry.name + "/" * is_folder
+        if entry.name in _NEVER_WALKED:
+            continue
+        if not any(spec.match_file(path[len(base) :]) for base, spec in ignores):
+            yield from _walk(root, path, ignores) if is_folder else [path]
+
+
+def _read_all(root: Path, paths: set[str]) -> tuple[dict[str, str], dict[str, str], set[str]]:
+    texts, links, skipped = {}, {}, set()
+    # Git still lists the files of a folder that has since been replaced by a symlink.
+    folders = {path.rpartition("/")[0] for path in paths}
+    diverted = {it for it in folders if os.path.realpath(root / it) != str(root / it)}
+    for path in paths:
+        file = root / path
+        text = None if path.rpartition("/")[0] in diverted else _read(file)
+        if text is not None:
+            texts[path] = text
+        elif os.path.lexists(file):
+            skipped.add(path)
+            target = Path(os.path.realpath(file))
+            if target != file and target.is_relative_to(root):
+                links[path] = target.relative_to(root).as_posix()
+    return texts, links, skipped
+
+
+def _read(file: Path) -> str | None:
+    try:
+        status = file.lstat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+            return None
+        data = file.read_bytes()
+    except OSError:
+        return None
+    if b"\0" in data[:8000] and data[:2] not in _MARKS:
+        return None
+    return data.decode(encoding_of(data)).removeprefix("\ufeff")

@@ -1,0 +1,66 @@
+"""Which files instruct an agent, and which folder each one speaks about."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+
+from stilltrue_core.code.model import Tree
+from stilltrue_core.instructions.layout import join
+from stilltrue_core.instructions.model import InstructionFile
+
+_INSTRUCTION_FILE = re.compile(
+    r"""(?P<folder>(?:.*/)??)(?:
+        (?:\.claude/|\.agents/|\.github/|\.gemini/)?
+            (?:AGENTS?|CLAUDE|GEMINI)(?:\.local|\.override)?\.md
+        | \.(?:cursor|windsurf|cline)rules
+        | \.(?:cursor|claude|windsurf)/rules/.+\.mdc?
+        | \.clinerules/.+\.md
+        | \.github/copilot-instructions\.md
+        | \.github/instructions/.+\.instructions\.md
+    )""",
+    re.VERBOSE,
+)
+# What lies here describes another project: one to be generated, tested against or depended on.
+_FOREIGN = re.compile(
+    r"(?:^|/)(?:_*(?:templates?|fixtures?|snapshots?)_*|test-?data|node_modules|vendor(?:ed)?"
+    r"|third[-_]party|skills/[^/]+)/"
+)
+_INCLUDE = re.compile(r"(?:^|(?<=\s))@([\w./-]+\.(?:mdc?|txt))(?![\w/])")
+_CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+
+
+def find_instruction_files(tree: Tree, links: Mapping[str, str]) -> list[InstructionFile]:
+    """Each file once, however often it is linked or included. `links` holds symlinks' targets."""
+    named = [file for path in tree.paths() if (file := _recognise(path))]
+    found = {file.path: file for file in named if file.path not in links}
+    pending = [*found.values(), *(file for file in named if file.path in links)]
+    for file in pending:
+        for target in _targets(file, tree, links):
+            if target not in found and tree.read(target) is not None:
+                found[target] = InstructionFile(target, file.folder)
+                pending.append(found[target])
+    return [found[path] for path in sorted(found)]
+
+
+def as_instruction_file(path: str) -> InstructionFile:
+    """A file that the user named, whatever it is called."""
+    return _recognise(path) or InstructionFile(path, posixpath.dirname(path))
+
+
+def _recognise(path: str) -> InstructionFile | None:
+    if not path.endswith((".md", ".mdc", "rules")):
+        return None
+    found = _INSTRUCTION_FILE.fullmatch(path)
+    if not found or _FOREIGN.search(found["folder"]):
+        return None
+    return InstructionFile(path, found["folder"].rstrip("/"))
+
+
+def _targets(file: InstructionFile, tree: Tree, links: Mapping[str, str]) -> Iterator[str]:
+    if file.path in links:
+        yield links[file.path]
+        return
+    for included in _INCLUDE.findall(_CODE.sub("", tree.read(file.path) or "")):
+        target = join(posixpath.dirname(file.path), included)
+        if target and posixpath.basename(target).upper() != "CHANGELOG.MD":
+            yield links.get(target, target)

@@ -1,0 +1,104 @@
+"""Telling a statement about the repository from an example, a warning or a thing to be made."""
+
+import re
+
+from stilltrue_core.instructions.model import Claim, Mention
+
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?](?:\*\*)?\s+(?=[A-Z`*\[(])")
+_CLAUSE_END = re.compile(r"; | [—–|] | -- ")
+_QUOTED = re.compile(r"`[^`]*`|\]\([^)]*\)|[\w.-]*/[\w./-]+")
+
+_DENIED_BEFORE = re.compile(
+    r"\b(?:no|not|never|nor|neither|\w+n[’']t|cannot|avoid\w*|without|instead of|rather than|unlike"
+    r"|replac(?:es|ed|ing)|former(?:ly)?|previous(?:ly)?|old|legacy|was|were|used to|removed?"
+    r"|deleted?|renamed?|(?:moved|migrated|ported|extracted|split) (?:out )?(?:from|of)|bad|wrong"
+    r"|incorrect|deprecated|retired|prefer\b.*\bover|vs)\b|[❌✗🚫]",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"\b(?:no longer|(?:not|n[’']t|never) (?:\w+ )?(?:exist|present|available|work|support|use"
+    r"|commit|track|check|in th|valid|defined|found)\w*|(?:is|are|was|were|been|now) (?:\w+ )?"
+    r"(?:gone|removed|deleted|renamed|moved|replaced|retired|dropped|deprecated|banned|forbidden"
+    r"|absent|missing|wrong)|if (?:\w+ ){0,3}(?:exists?|present|available|any|has one)"
+    r"|when (?:present|available)|git-?ignored|untracked|planned|coming soon|not yet|todo)\b"
+    r"|\((?:removed|deleted|deprecated|future|wrong|bad)|[❌✗🚫]",
+    re.IGNORECASE,
+)
+_DENYING_CONTEXT = re.compile(
+    r"\b(?:do not|don[’']?ts?|never|avoid|anti-?patterns?|bad|wrong|incorrect|forbidden|removed"
+    r"|deprecated|no longer|planned|future|roadmap|proposed|changelog)\b|^\W*(?:before|old)\W*$|[❌✗🚫]",
+    re.IGNORECASE,
+)
+_EXAMPLE = re.compile(
+    r"\b(?:e\.?g|for (?:example|instance)|examples?|such as|like|say|imagine|suppose|naming|named"
+    r"|name|if|when|whether|might|would|could|sample|good)\b",
+    re.IGNORECASE,
+)
+_MADE = re.compile(
+    r"\b(?:creat\w+|generat\w+|writ(?:e|es|ten|ing)|outputs?|produc(?:e|es|ed)|emit\w*|sav(?:e|es|ed)"
+    r"|cop(?:y|ies|ied)|download\w*|compil\w+|scaffold\w*|new|built|cached?|temporary|at runtime"
+    r"|artifacts?|installs?|installed|optional(?:ly)?|your|users?[’']s?|upstream|external"
+    r"|(?:other|another|separate|sibling|private|their) (?:\w+ )?(?:repo|project)\w*)\b",
+    re.IGNORECASE,
+)
+_EXAMPLE_CONTEXT = re.compile(
+    r"\b(?:e\.g|examples?|naming|templates?|such as|adding|creating|create|new|output|generat\w+)\b",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"[<>{}$*…?]|\.\.\.|\[[\w-]+\]|(?:^|[/_.:-])(?:(?i:foo|bar|baz|qux|xxx+|xyz|abc|my|your|some"
+    r"|something|specific|whatever|placeholder|yyyy|nnn+)|[XYN])(?:$|[/_.:-])|path[/_]to|YYYY"
+    r"|(?:^|[/.])(?:[Mm]y|[Yy]our|[Ss]ome|[Ff]oo)[A-Z]|Foo|Xxx|(?i:(?:snake|kebab|camel|pascal).?case)"
+    r"|(?i:(?:test|file|module|function|method|class|package|feature|component|provider|script"
+    r"|crate|task|dir|folder|pkg|target|plugin|service|command)[_-]?name)"
+    r"|(?:^|[/:])(?:test_(?:file|module|function|method|class|feature|example|x)|TestClass"
+    r"|file|name|example)(?:$|[.:])"
+)
+
+
+def is_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.search(text))
+
+
+def sentence_around(claim: Claim, mention: Mention) -> tuple[str, str]:
+    """The words of the mention's sentence before it and after it."""
+    before = _SENTENCE_END.split(claim.text[: mention.at] + "`")[-1][:-1]
+    return before, _SENTENCE_END.split(claim.text[mention.end :])[0]
+
+
+def is_denied(claim: Claim, mention: Mention) -> bool:
+    """Whether the claim could be true with the mentioned thing absent."""
+    before, after = _words_around(claim, mention)
+    return bool(
+        _DENIED_BEFORE.search(_CLAUSE_END.split(before)[-1])
+        or _DENIED_AFTER.search(after)
+        or any(_DENYING_CONTEXT.search(text) for text in _context(claim))
+    )
+
+
+def is_hypothetical(claim: Claim, mention: Mention) -> bool:
+    """Whether the thing may be invented, yet to be made, or somebody else's."""
+    before, after = _words_around(claim, mention)
+    return bool(
+        _EXAMPLE.search(before)
+        or _MADE.search(f"{before} {after}")
+        or any(_EXAMPLE_CONTEXT.search(text) for text in _context(claim))
+    )
+
+
+def _words_around(claim: Claim, mention: Mention) -> tuple[str, str]:
+    if claim.kind in ("shell", "code"):
+        return "", claim.text.partition(" #")[2] + claim.text.partition(" //")[2]
+    before, after = sentence_around(claim, mention)
+    if before.count("`") % 2:
+        before, after = before.rpartition("`")[0], after.partition("`")[2]
+    return _words(before), _words(after)
+
+
+def _context(claim: Claim) -> list[str]:
+    leads = (_SENTENCE_END.split(lead)[-1] for lead in claim.leads)
+    return [_words(text) for text in (*claim.headings[-1:], *leads, *claim.columns)]
+
+
+def _words(text: str) -> str:
+    return " ".join(_QUOTED.sub(" ", text).split())
