@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 Fate = Literal["unchanged", "changed", "added", "gone", "unknown"]
+Role = Literal["anchor", "definition", "context"]
 
 
 class Tree(Protocol):
@@ -59,6 +60,8 @@ class Excerpt:
     before: str
     after_place: Anchor | None
     after: str
+    role: Role = "anchor"
+    """Context is shown to explain a change, and is no part of the footprint."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,5 @@ class Evidence:
     """Where the code lives now, without what is gone: the baseline if the memory still holds."""
     gone_names: frozenset[str] = field(default_factory=frozenset)
     """Names that the footprint defined and that the whole tree no longer defines."""
+    complete: bool = True
+    """False if the changes alone exceed the budget, so that `text` lacks some of them."""

@@ -1,5 +1,6 @@
 """Parsed files, and a cache of them that is bounded by memory."""
 
+import hashlib
 import re
 import threading
 from bisect import bisect_right
@@ -42,6 +43,15 @@ class Source:
         if self.language:
             self.root = Parser(grammar(self.language)).parse(self.data).root_node
         self._remembered: dict[Hashable, Any] = {}
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.blake2b(self.data, digest_size=16).digest()
+
+    @cached_property
+    def is_broken(self) -> bool:
+        """Whether it is in a known language, but some or all of it could not be parsed."""
+        return self.root.has_error if self.root else language_of(self.path) is not None
 
     @cached_property
     def line_starts(self) -> list[int]:
