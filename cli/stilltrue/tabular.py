@@ -26,6 +26,8 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _JSON_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+# Neither can be part of JSON, whose strings hold no line breaks.
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.M)
 _ARRAY_OPENING = re.compile(r'\s*(?:\{\s*"items"\s*:\s*)?\[')
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
@@ -56,14 +58,16 @@ def read_rows(
     columns other names. A file that cannot be read at all raises `InvalidInput`.
     """
     text = _decode(_read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
+    text = _without_code_fence(text)
     names = _Names(frozenset(columns), aliases or {})
     if not text.strip():
         return iter(())
-    if not (_JSON_OPENING.match(text) or path.lower().endswith((".json", ".jsonl", ".ndjson"))):
+    bare = _COMMENT_LINE.sub("", text)
+    if not (_JSON_OPENING.match(bare) or path.lower().endswith((".json", ".jsonl", ".ndjson"))):
         return _csv_rows(text, names, path)
     return (
         item if isinstance(item, Problem) else _json_row(*item, names)
-        for item in _json_items(text, path)
+        for item in _json_items(bare, path)
     )
 
 
@@ -120,6 +124,13 @@ def _encoding(raw: bytes) -> str:
     # among them is a damaged file: Windows-1252 would garble both without complaint.
     western = raw.decode(errors="ignore").isascii() and not re.search(rb"[\x80-\xff]{4}", raw)
     return "cp1252" if western else "utf-8"
+
+
+def _without_code_fence(text: str) -> str:
+    """A file pasted from a chat. Its lines keep their numbers."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") : text.rindex("```")]
+    return text
 
 
 def _json_items(text: str, path: str) -> Iterator[tuple[int, Any] | Problem]:
@@ -189,8 +200,13 @@ def _csv_rows(text: str, names: _Names, path: str) -> Iterator[Row | Problem]:
                 f"{len(cells)} cells under {len(header)} columns; quote text with {delimiter!r}",
             )
         else:
-            named = zip(header, cells, strict=False)
+            named = zip(header, map(_trimmed, cells), strict=False)
             yield Row(line, {name: cell for name, cell in named if name and cell.strip()})
+
+
+def _trimmed(cell: str) -> str:
+    """Several lines may be code, where indentation and line numbers matter."""
+    return cell if "\n" in cell else cell.strip()
 
 
 def _is_header(cells: list[str], header: list[str], names: _Names) -> bool:

@@ -32,6 +32,8 @@ def test_encodings_and_line_ends(read, text, newline, encoding):
     ("text", "lines"),
     [
         (CSV, [2, 4]),
+        ("```csv\n" + CSV.replace("second", " second ") + "```\n", [3, 5]),
+        ("// exported\n" + JSONL, [2, 3]),
         ('Text\n\n Note ;Belief Key\n;\n"Café, ""x"";\n  y";a\n\nsecond\n', [5, 8]),
         ('sep=\t\nTEXT\tbeliefKey\t\n"Café, ""x"";\n  y"\ta\t\nsecond\t\t\n', [3, 5]),
         (CSV.replace("second", "text,belief_key\nsecond"), [2, 5]),

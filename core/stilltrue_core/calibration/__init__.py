@@ -1,0 +1,1 @@
+"""Measures a scorer on labelled pairs and finds the threshold at which it is safe."""
