@@ -62,23 +62,28 @@ class LocalModel:
                 self._download = None
 
     def _start_download(self) -> Future[_Files]:
-        download: Future[_Files] = Future()
+        outcome: Future[_Files] = Future()
 
         def fetch() -> None:
             try:
-                download.set_result(_from_hub(self._name, cached_only=False))
+                outcome.set_result(download(self._name))
             except Exception as error:
                 cause = (
                     f"Cannot download the embedding model {self._name} ({type(error).__name__})."
                 )
-                download.set_exception(
+                outcome.set_exception(
                     Unavailable(f"{cause} STILLTRUE_EMBEDDER_MODEL may also name a folder.")
                 )
 
         # Only the first attempt is waited for: a machine with no network must not stall each time.
         self._patient_until = self._patient_until or time.monotonic() + DOWNLOAD_PATIENCE
         threading.Thread(target=fetch, name="embedding-download", daemon=True).start()
-        return download
+        return outcome
+
+
+def download(name: str) -> _Files:
+    """Bring a model into the Hugging Face cache, however long that takes."""
+    return _from_hub(name, cached_only=False)
 
 
 def _in_folder(folder: Path) -> _Files:

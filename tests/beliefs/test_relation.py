@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stilltrue_core.relation import relate
+
+DATA = Path(__file__).parents[2] / "eval" / "data"
+FACTS = [json.loads(line) for line in (DATA / "facts.jsonl").read_text("utf-8").splitlines()]
+
+
+def link(older, newer):
+    answer = relate(older, newer)
+    return answer.relation if (answer.probability or 0) >= 0.8 else None
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Cache TTL is 30 s", "Cache TTL is 60 s"),
+        ("cache ttl is 30s", "Correction: the cache TTL is 2 minutes."),
+        ("The API listens on port 80", "The API listens on port 8080"),
+        ("The API port is 80.", "The API port is now 8080."),
+        ("The rate limit is 100 requests", "The rate limit is now 200"),
+        ("MAX_RETRIES = 3", "MAX_RETRIES = 5"),
+        ("Deploy window: 09:00", "Deploy window: 14:00"),
+        ("We use Python 3.1", "We use Python 3.10"),
+        ("Queue is SQS", "Queue is Kafka"),
+        ("The log level is debug", "The log level is info"),
+        ("Packages come from mirror A", "Packages come from mirror B"),
+        ("The primary database is Postgres", "The primary database is MySQL"),
+        ("Alice lives in Paris", "Alice lives in Berlin"),
+        ("Alice's manager is Bob", "Alice's manager is Carol"),
+        ("Use tabs for indentation", "Use spaces for indentation"),
+        ("billing uses Redis", "billing uses Valkey instead of Redis"),
+        ("The pool size is 10", "The pool size was raised from 10 to 25"),
+        ("Tracing is enabled", "Tracing is disabled"),
+        ("Tracing is on", "Tracing is off"),
+        ("Always squash commits", "Never squash commits"),
+        ("The importer deduplicates rows", "The importer doesn't deduplicate rows"),
+        ("Der Dienst speichert Passwörter", "Der Dienst speichert keine Passwörter"),
+        ("缓存的过期时间是30秒", "缓存的过期时间是六十秒"),
+        ("予算は4万円です。", "予算は5万5千円です。"),
+    ],
+)
+def test_a_clear_update_is_exclusive_and_names_its_witness(older, newer):
+    assert link(older, newer) == "exclusive"
+    assert older.rstrip(".。") in relate(older, newer).reason
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("billing reads Postgres", "billing publishes to Kafka"),
+        ("billing reads Postgres", "billing reads Redis"),
+        ("No print calls, except in scripts/", "No print calls anywhere"),
+        ("No print calls anywhere", "No print calls, except in scripts/"),
+        ("Cache TTL is 30 s", "Session TTL is 60 s"),
+        ("Cache TTL is 30 s", "Cache TTL is 60 s in staging"),
+        ("Cache TTL is 30 s", "Cache TTL might be 60 s"),
+        ("Cache TTL is 30 s", "Cache TTL was 60 s"),
+        ("Cache TTL is 30 s", "Cache TTL is 60 s?"),
+        ("Cache TTL is 30 s", "Cache TTL is not 60 s"),
+        ("Cache TTL is not 30 s", "Cache TTL is not 60 s"),
+        ("It is 30 s", "It is 60 s"),
+        ("Service 1 listens on port 80", "Service 2 listens on port 81"),
+        ("Worker 1 is healthy", "Worker 2 is healthy"),
+        ("Note number 1 about the deploy", "Note number 2 about the deploy"),
+        ("The project uses Python 3", "The project uses Python 3.12"),
+        ("The user lives in Germany", "The user lives in Berlin"),
+        ("The user lives in Leeds", "The user lives in Bristol and Leeds"),
+        ("The API calls billing 3 times", "Billing calls the API 5 times"),
+        ("The user ran 5 km", "The user ran 12 km"),
+        ("Invoices are sent by Finance", "Invoices are sent to Finance"),
+    ],
+)
+def test_a_lookalike_is_neither_hidden_nor_merged(older, newer):
+    assert link(older, newer) in (None, "compatible")
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Cache TTL is 60 s", "The cache TTL is one minute."),
+        ("Tracing is not enabled", "Tracing is disabled"),
+        ("The standup is at 5 pm", "The standup is at 17:00"),
+    ],
+)
+def test_a_restatement_is_the_same(older, newer):
+    assert link(older, newer) == "same"
+
+
+def test_one_replaced_sentence_does_not_hide_the_rest_of_its_memory():
+    answer = relate("Cache TTL is 30 s. Evictions are logged.", "Cache TTL is 60 s.")
+    assert answer.relation == "exclusive"
+    assert answer.probability < 0.8
+
+
+def test_a_longer_memory_can_replace_a_short_one():
+    assert link("Cache TTL is 30 s.", "We had an incident. Cache TTL is 60 s.") == "exclusive"
+
+
+def test_the_labelled_pairs_meet_their_targets():
+    linked = [row["label"] for row in FACTS if link(row["first"], row["second"]) == "exclusive"]
+    assert linked.count("replaces") >= 27
+    assert len(linked) - linked.count("replaces") <= 1
+
+
+WORDS = sorted({word for row in FACTS for word in f"{row['first']} {row['second']}".split()})
+GRAMMAR = 'is are not no now to from of the moved and on 5 6 s , : = `` " ; instead 万 İ ٣ 5 ſ'
+PHRASES = st.lists(
+    st.sampled_from(GRAMMAR.split()) | st.sampled_from(WORDS) | st.text(max_size=3), max_size=4
+).map(" ".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(PHRASES, PHRASES, PHRASES, PHRASES)
+def test_any_text_gets_an_answer_or_an_abstention(head, first, second, tail):
+    answer = relate(f"{head} {first} {tail}", f"{head} {second} {tail}")
+    assert (answer.probability is None) == (answer.relation is None) == (answer.reason is None)
