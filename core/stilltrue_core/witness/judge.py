@@ -1,24 +1,49 @@
 """The order in which the rules are heard."""
 
-import re
-
 from stilltrue_core.code.model import Evidence
-from stilltrue_core.witness.finding import Finding
+from stilltrue_core.witness.assertions import Note, read_note
+from stilltrue_core.witness.dropped import dropped_mentions
+from stilltrue_core.witness.effects import changed_effects
+from stilltrue_core.witness.finding import Finding, shown
+from stilltrue_core.witness.gone import gone_definitions
+from stilltrue_core.witness.introduced import introduced_mentions
+from stilltrue_core.witness.members import changed_members
+from stilltrue_core.witness.parameters import changed_parameters
+from stilltrue_core.witness.sides import Change, Side
+from stilltrue_core.witness.support import support
+from stilltrue_core.witness.values import changed_values
 
-_CONSTANT = re.compile(r"(\w+)[\"']?\s*[:=]\s*(\d+(?:\.\d+)?)\b")
+MAX_NOTE_LENGTH = 4_000
+_MAX_REASON_LENGTH = 300
+
+_WITNESSES = (
+    changed_values,
+    gone_definitions,
+    changed_parameters,
+    changed_members,
+    changed_effects,
+    dropped_mentions,
+    introduced_mentions,
+)
 
 
 def judge(note: str, evidence: Evidence) -> Finding:
-    words = set(re.findall(r"\d+\.\d+|\w+", note))
-    numbers = words | {f"{word}000" for word in words if word.isdigit()}
-    before = dict(_CONSTANT.findall("\n".join(piece.before for piece in evidence.excerpts)))
-    after = dict(_CONSTANT.findall("\n".join(piece.after for piece in evidence.excerpts)))
-    stated = {name: value for name, value in before.items() if value in numbers and name in after}
-    for name, value in stated.items():
-        if after[name] not in numbers:
-            return Finding("contradicts", f"`{name}` was {value}, is now {after[name]}.")
-    for name in sorted(evidence.gone_names & words):
-        return Finding("contradicts", f"`{name}` is no longer defined anywhere.")
-    for name in stated:
-        return Finding("supports", f"`{name}` is {after[name]}, as the note says.")
-    return Finding("abstains", "The note states nothing that the code confirms or refutes.")
+    """Contradict with a witness, support if all that the note rests on stands, or abstain."""
+    if evidence.unknown or evidence.before is None or evidence.after is None:
+        return Finding("abstains", "The code before and after the change is not known.")
+    if evidence.unchanged:
+        return Finding("supports", "The code that the note rests on is unchanged.")
+    if len(note) > MAX_NOTE_LENGTH:
+        return Finding("abstains", f"The note is longer than {MAX_NOTE_LENGTH} characters.")
+    change = Change(evidence, Side(evidence.before), Side(evidence.after))
+    finding = _weigh(read_note(note, change.before.stems), change)
+    return Finding(finding.stance, shown(finding.reason, _MAX_REASON_LENGTH))
+
+
+def _weigh(note: Note, change: Change) -> Finding:
+    if not note.in_mood("states", "recommends"):
+        return Finding("abstains", "The note gives experience or advice, which code cannot decide.")
+    for rule in (changed_values,) if note.is_personal else _WITNESSES:
+        for witness in rule(note, change):
+            return Finding("contradicts", witness)
+    return support(note, change)

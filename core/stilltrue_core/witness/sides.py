@@ -1,0 +1,122 @@
+"""A memory's code before and after a change, as the rules see it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from tree_sitter import Node
+
+from stilltrue_core.code.model import Anchor, Baseline, Evidence
+from stilltrue_core.code.syntax import Definition, Source, parse
+from stilltrue_core.witness.regions import Region, field
+from stilltrue_core.witness.settings import Setting, settings_in
+from stilltrue_core.witness.words import stems
+
+_MAX_REACH = 400
+
+
+class Side:
+    def __init__(self, baseline: Baseline) -> None:
+        self.sources = {path: parse(path, text) for path, text in baseline.files.items()}
+        self.anchors = self._regions(baseline.anchors)
+        self.named = self._regions(baseline.definitions)
+        self.is_whole_file = any(anchor.start is None for anchor in baseline.anchors)
+
+    @cached_property
+    def files(self) -> list[Region]:
+        return [Region.of_file(source) for source in self.sources.values()]
+
+    @cached_property
+    def functions(self) -> list[Region]:
+        """The anchors, each widened to the whole of the function that it is in."""
+        return [region.widened for region in self.anchors]
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(region.code for region in self.anchors)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return names_in(self.anchors)
+
+    @cached_property
+    def titles(self) -> frozenset[str]:
+        """The names of the definitions that the anchors are, or are in."""
+        inside = (d.qualified for region in self.anchors for d in region.enclosing)
+        return frozenset(name for qualified in inside for name in qualified.split("."))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        paths = (region.source.path for region in self.anchors)
+        return frozenset().union(*map(stems, [*self.names, *self.titles, *paths]))
+
+    @cached_property
+    def reach(self) -> list[Region]:
+        """The anchors and whatever they may use in the known files, however indirectly."""
+        reached = list(self.functions)
+        seen = set(self.titles) - names_in(reached)
+        for region in reached:
+            names, seen = region.names - seen, seen | region.names
+            if len(reached) < _MAX_REACH:
+                reached += [
+                    Region.of(source, definition)
+                    for source, definition in self.defining(sorted(names))
+                    if not any(
+                        own.source is source and _overlaps(own, definition)
+                        for own in self.functions
+                    )
+                ]
+        return reached
+
+    def defining(self, names: Iterable[str]) -> Iterator[tuple[Source, Definition]]:
+        for name in names:
+            for source in self.sources.values():
+                found = source.by_name.get(name, ())
+                yield from ((source, each) for each in found if each.kind != "local")
+
+    def settings(self, regions: Iterable[Region]) -> list[Setting]:
+        return [
+            setting
+            for region in dict.fromkeys(regions)
+            for setting in settings_in(region, partial(self._constant, region.source))
+        ]
+
+    @cached_property
+    def anchored_settings(self) -> list[Setting]:
+        return self.settings(self.anchors)
+
+    @cached_property
+    def all_settings(self) -> list[Setting]:
+        return list(dict.fromkeys(self.settings([*self.functions, *self.named])))
+
+    def _constant(self, home: Source, name: str) -> Node | None:
+        last = re.split(r"\.|::", name)[-1]
+        if last != name and not last.isupper():
+            return None
+        found = home.by_name.get(last) or [definition for _, definition in self.defining([last])]
+        if len(found) != 1 or found[0].kind not in ("variable", "field"):
+            return None
+        return field(found[0].node, "value", "right")
+
+    def _regions(self, anchors: Iterable[Anchor]) -> list[Region]:
+        return [
+            Region.of_lines(self.sources[anchor.path], anchor.start, anchor.end)
+            for anchor in anchors
+            if anchor.path in self.sources
+        ]
+
+
+@dataclass(frozen=True)
+class Change:
+    evidence: Evidence
+    before: Side
+    after: Side
+
+
+def names_in(regions: Iterable[Region]) -> frozenset[str]:
+    return frozenset().union(*(region.names for region in regions))
+
+
+def _overlaps(region: Region, definition: Definition) -> bool:
+    return definition.start_byte < region.end and region.start < definition.end_byte

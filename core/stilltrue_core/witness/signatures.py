@@ -1,0 +1,70 @@
+"""The parameters of the functions that a note is about, before and after."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from stilltrue_core.code.definitions import CONSTRUCTORS
+from stilltrue_core.code.syntax import Definition, Source, text_of
+from stilltrue_core.witness.assertions import Note
+from stilltrue_core.witness.regions import IDENTIFIER, Region, children, field
+from stilltrue_core.witness.sides import Change, Side
+
+_RECEIVER = re.compile(r"(?:&(?:'\w+ )?)?(?:mut )?(?:self|cls|this)\b.*", re.DOTALL)
+_OPEN_ENDED = re.compile(r"\*+\w|[^=]*\.\.\.|[{\[]")
+
+
+@dataclass(frozen=True)
+class Signature:
+    title: str
+    region: Region
+    parameters: tuple[str, ...]
+    is_open: bool
+    """It takes more than it names: `**kwargs`, `...rest` or a destructured object."""
+
+
+def signature_pairs(note: Note, change: Change) -> Iterator[tuple[Signature, Signature]]:
+    """Each function that is anchored or named, and is not overloaded, with what it has become."""
+    later = list(_functions(change.after, note))
+    for source, definition in _functions(change.before, note):
+        same = [(s, d) for s, d in later if d.qualified == definition.qualified]
+        same = same or [(s, d) for s, d in later if _title(d) == _title(definition)]
+        if len(same) == 1 and _is_single(source, definition) and _is_single(*same[0]):
+            yield _signature(source, definition), _signature(*same[0])
+
+
+def _functions(side: Side, note: Note) -> Iterator[tuple[Source, Definition]]:
+    found: dict[Definition, Source] = {}
+    for region in (*side.functions, *side.named):
+        inside = [d for d in region.definitions if d.kind == "function" and not d.scope]
+        is_the_anchor = region in side.functions and len(inside) == 1
+        chosen = (d for d in inside if is_the_anchor or _title(d) in note.names)
+        found |= dict.fromkeys(chosen, region.source)
+    return ((source, definition) for definition, source in found.items())
+
+
+def _title(definition: Definition) -> str:
+    is_constructor = definition.name in CONSTRUCTORS and definition.owner
+    return definition.owner.rpartition(".")[2] if is_constructor else definition.name
+
+
+def _is_single(source: Source, definition: Definition) -> bool:
+    namesakes = [d for d in source.by_qualified[definition.qualified] if d.kind == "function"]
+    return len(namesakes) == 1
+
+
+def _signature(source: Source, definition: Definition) -> Signature:
+    node = field(definition.node, "value", "right") or definition.node
+    listed = [each for each in children(field(node, "parameters")) if text_of(each) not in "*/"]
+    listed += filter(None, [field(node, "parameter")])
+    listed = [each for each in listed if not _RECEIVER.fullmatch(text_of(each))]
+    named = [each for each in listed if not _OPEN_ENDED.match(text_of(each))]
+    names = tuple(name for each in named for name in _names(each))
+    return Signature(_title(definition), Region.of(source, definition), names, named != listed)
+
+
+def _names(parameter: Node) -> list[str]:
+    named = parameter.children_by_field_name("name") or [field(parameter, "pattern") or parameter]
+    return [name for node in named for name in IDENTIFIER.findall(text_of(node))[:1]]

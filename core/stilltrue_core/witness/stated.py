@@ -1,0 +1,139 @@
+"""The values that a note states, each with the words that say what it is the value of."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stilltrue_core.witness import grammar
+from stilltrue_core.witness.assertions import Assertion, stems_of
+from stilltrue_core.witness.literals import Members, Null, Symbol, Value, as_quantity, spelling
+from stilltrue_core.witness.quantities import Quantity, read_quantity
+from stilltrue_core.witness.tokens import Token
+from stilltrue_core.witness.words import FUNCTION_WORDS, stems, vocabulary
+
+_FLAGS: dict[str, Value] = {
+    **dict.fromkeys(("true", "on", "enabled"), True),
+    **dict.fromkeys(("false", "off", "disabled"), False),
+    **dict.fromkeys(("none", "null", "nil", "undefined", "unset"), Null()),
+}
+_AFTER_A_FLAG = vocabulary(", . ) and by unless but") | {""}
+_INTRODUCING = grammar.COPULAS | vocabulary("to of ( at always only just all both still")
+_COMPARING = vocabulary("than over under above below beyond between least from past")
+_CIRCUMSTANTIAL = vocabulary("by in on across for since #")
+
+
+@dataclass(frozen=True)
+class Stated:
+    assertion: Assertion
+    index: int
+    value: Value
+    phrase: tuple[Token, ...]
+    """What stands since the previous value, and the nouns that follow this one."""
+    nouns: tuple[Token, ...]
+
+    @property
+    def token(self) -> Token:
+        return self.assertion.tokens[self.index]
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        said = " ".join(token.text.lower() for token in self.phrase)
+        timing = ("time out" in said or "times out" in said) and stems("timeout")
+        repeating = any(token.word == "times" for token in self.nouns) and stems("retry")
+        return stems_of(self.phrase).union(timing or (), repeating or ())
+
+    @property
+    def is_introduced(self) -> bool:
+        """As in "is 3", "defaults to 3" and "limit (3)"."""
+        return _word_before(self.assertion.tokens, self.index) in _INTRODUCING
+
+    @property
+    def is_ceiling(self) -> bool:
+        words = self.assertion.words[max(self.index - 2, 0) : self.index]
+        return words in (["at", "most"], ["up", "to"]) or words[-1:] == ["within"]
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether the value alone can tell which setting is meant."""
+        return isinstance(self.value, Quantity) and abs(self.value.amount) not in (0, 1)
+
+    def matches(self, value: Value | None) -> bool:
+        mine = self.value
+        if value is None or isinstance(value, Members):
+            return False
+        if isinstance(mine, Quantity):
+            return (theirs := as_quantity(value)) is not None and mine.matches(theirs)
+        if isinstance(mine, str):
+            spelt = (spelling(value), value.name if isinstance(value, Symbol) else "")
+            return mine.lower() in (text.lower() for text in spelt)
+        return mine == (_FLAGS.get(value.lower()) if isinstance(value, str) else value) and not (
+            isinstance(value, Quantity)
+        )
+
+
+def stated_values(assertion: Assertion, spellings: frozenset[str]) -> list[Stated]:
+    """`spellings` are the code's own text values, which a note may state without quotes."""
+    tokens = assertion.tokens
+    values = {i: v for i in range(len(tokens)) if (v := _value(tokens, i, spellings)) is not None}
+    found, start = [], 0
+    for index, value in values.items():
+        nouns = tuple(_nouns(tokens, index + 1, values))
+        before = [token for token in tokens[start:index] if token.role != "condition"]
+        if nouns and tokens[index].kind == "number":
+            before = _since_last_comma(before)
+        if _is_asserted(assertion, index):
+            found.append(Stated(assertion, index, value, (*before, *nouns), nouns))
+        start = index + 1 + len(nouns)
+    return found
+
+
+def _value(tokens: Sequence[Token], index: int, spellings: frozenset[str]) -> Value | None:
+    token, text = tokens[index], tokens[index].text.lower()
+    following = tokens[index + 1].text.lower() if index + 1 < len(tokens) else ""
+    if token.role != "stated":
+        return None
+    if token.kind == "number" or (token.quoted and read_quantity(text)):
+        return read_quantity(token.text)
+    if text in _FLAGS and (text not in ("on", "off") or following in _AFTER_A_FLAG):
+        return _FLAGS[text]
+    is_named = token.kind == "name" and following in grammar.COPULAS
+    is_spelt = text in spellings and text not in FUNCTION_WORDS and index > 0 and not is_named
+    return token.text if is_spelt or (token.kind == "text" and token.quoted) else None
+
+
+def _nouns(tokens: Sequence[Token], start: int, values: dict[int, Value]) -> Iterator[Token]:
+    for index in range(start, min(start + 3, len(tokens))):
+        token = tokens[index]
+        if index in values or token.kind == "mark" or token.word in FUNCTION_WORDS:
+            return
+        yield token
+
+
+def _since_last_comma(tokens: list[Token]) -> list[Token]:
+    commas = [index for index, token in enumerate(tokens) if token.word == ","]
+    return tokens[commas[-1] :] if commas else tokens
+
+
+def _is_asserted(assertion: Assertion, index: int) -> bool:
+    """Not denied, not a bound, and not a label as in "on Python 3"."""
+    tokens = assertion.tokens
+    nearby = [*_since_last_comma(list(tokens[:index])), *tokens[index + 1 : index + 3]]
+    if any(map(grammar.is_negator, nearby)) and not _is_contrast(assertion, index):
+        return False
+    previous = _word_before(tokens, index)
+    if previous in _COMPARING or "or" in (previous, *assertion.words[index + 1 : index + 2]):
+        return False
+    quantity = read_quantity(tokens[index].text)
+    if quantity and not quantity.unit and index > 1:
+        is_label = tokens[index - 1].kind == "word" and tokens[index - 1].text[0].isupper()
+        return not is_label and previous not in _CIRCUMSTANTIAL
+    return True
+
+
+def _is_contrast(assertion: Assertion, index: int) -> bool:
+    return index < len(assertion.affirmed)
+
+
+def _word_before(tokens: Sequence[Token], index: int) -> str:
+    words = [token.word for token in tokens[:index] if token.word not in ("a", "an", "the")]
+    return words[-1] if words else ""
