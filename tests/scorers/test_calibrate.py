@@ -101,6 +101,11 @@ def test_a_busy_scorer_is_asked_again(run, server, pairs):
     assert json.loads(run(pairs, "--json").stdout)["recommended"] == 0.75
 
 
+def test_a_server_with_one_slot_is_given_one_request_at_a_time(run, server):
+    server.script = lambda asked: Status(503) if server.in_flight > 1 else Reply(0.3, delay=0.005)
+    assert json.loads(run("--json").stdout)["unreadable"] == 0
+
+
 @pytest.mark.parametrize(
     ("status", "error"), [(500, ScorerUnreachable), (401, ScorerNeedsOperator)]
 )

@@ -35,11 +35,12 @@ async def score_pairs(
 ) -> list[Scored]:
     """Raises `ScorerError` if the scorer as a whole fails: that says nothing of its judgement."""
     scorer = make_scorer(config)
-    asker = _Asker(scorer, config)
-    slots = asyncio.Semaphore(config.scorer_concurrency)
+    asker = _Asker(scorer, config, min(config.scorer_concurrency, len(pairs)))
+    # Bounds the pairs under way, so that a pair's two questions meet the same prefix cache.
+    under_way = asyncio.Semaphore(config.scorer_concurrency)
 
     async def score(pair: Pair) -> Scored:
-        async with slots:
+        async with under_way:
             scored = await asker.score(pair)
         advance()
         return scored
@@ -55,28 +56,47 @@ async def score_pairs(
 
 
 class _Asker:
-    def __init__(self, scorer: Scorer, config: Config) -> None:
+    def __init__(self, scorer: Scorer, config: Config, width: int) -> None:
         self._scorer = scorer
         self._first_wait = config.retry_seconds
         per_minute = config.scorer_requests_per_minute if scorer.remote else None
         self._spacing = 60 / per_minute if per_minute else 0
         self._turn = asyncio.Lock()
+        self._failures = 0
+        self._width = width
+        self._slots = asyncio.Semaphore(self._width)
 
     async def score(self, pair: Pair) -> Scored:
         support, first = await self._ask(CodeQuestion("support", pair.claim, pair.evidence))
         against, second = await self._ask(CodeQuestion("contradiction", pair.claim, pair.evidence))
         return Scored(pair, support, against, first or second)
 
-    async def _ask(self, question: CodeQuestion, attempt: int = 1) -> tuple[Answer, str | None]:
-        async with self._turn:
-            await asyncio.sleep(self._spacing)
-        try:
-            return await self._scorer.ask(question), None
-        except QuestionFailed as error:
-            return Answer(None), str(error)
-        except (ScorerBusy, ScorerUnreachable) as error:
-            asked_for = error.retry_after if isinstance(error, ScorerBusy) else None
-            if attempt == ATTEMPTS or (asked_for or 0) > LONGEST_WAIT_SECONDS:
-                raise
-        await asyncio.sleep(asked_for or self._first_wait * 2 ** (attempt - 1))
-        return await self._ask(question, attempt + 1)
+    async def _ask(self, question: CodeQuestion) -> tuple[Answer, str | None]:
+        while True:
+            await self._slots.acquire()
+            async with self._turn:
+                await asyncio.sleep(self._spacing)
+            try:
+                outcome: tuple[Answer, str | None] = await self._scorer.ask(question), None
+            except QuestionFailed as error:
+                outcome = Answer(None), str(error)
+            except (ScorerBusy, ScorerUnreachable) as error:
+                await self._back_off(error)
+                continue
+            self._failures = 0
+            self._slots.release()
+            return outcome
+
+    async def _back_off(self, error: ScorerError) -> None:
+        """Give up slots before giving up: a local server may only be queueing past the deadline."""
+        asked_for = (error.retry_after if isinstance(error, ScorerBusy) else None) or 0
+        last_slot = self._width == 1
+        if last_slot:
+            self._failures += 1
+        else:
+            self._width -= 1
+        if self._failures == ATTEMPTS or asked_for > LONGEST_WAIT_SECONDS:
+            raise error
+        await asyncio.sleep(asked_for or self._first_wait * 2**self._failures)
+        if last_slot:
+            self._slots.release()
