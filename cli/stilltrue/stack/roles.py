@@ -53,14 +53,14 @@ def serve_worker(name: str) -> None:
 
 def serve_beat() -> None:
     # The schedule is kept in memory: a file would be one more thing that a crash can corrupt.
-    _celery().start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+    _celery_without_tasks().start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
 
 
 def serve_flower(host: str, port: int) -> None:
     if not re.fullmatch(r"[^:,]+:[^,]+(,[^:,]+:[^,]+)*", os.environ.get(FLOWER_LOGIN_VARIABLE, "")):
         raise InvalidInput(f"Flower needs a login: set {FLOWER_LOGIN_VARIABLE} to user:password.")
     _require_free(host, port)
-    _celery().start(
+    _celery_without_tasks().start(
         [
             "--quiet",
             "flower",
@@ -80,6 +80,13 @@ def _celery() -> "Celery":
     from stilltrue_workers.app import app
 
     configure_logging()
+    return app
+
+
+def _celery_without_tasks() -> "Celery":
+    """Beat and Flower know tasks by name, and would otherwise import all that they need."""
+    app = _celery()
+    app.conf.imports = ()
     return app
 
 
