@@ -25,7 +25,6 @@ Rule = Callable[[Node], Parts]
 Rules = Mapping[str, Rule]
 
 COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment"})
-SPACING = frozenset({"line_continuation", "empty_statement"})
 DIRECTIVE = re.compile(rb"//go:|#!/|//export ")
 BLOCKS = frozenset({"block", "statement_list", "block_node", "block_mapping", "block_sequence"})
 _CLOSERS = frozenset({")", "]", "}", ">"})
@@ -159,7 +158,7 @@ def _script_arrow(node: Node) -> Parts:
     for child in node.children:
         names = _operands(child) if child.type == "formal_parameters" else []
         if len(names) == 1 and text_of(names[0]).replace("$", "_").isidentifier():
-            child = names[0].named_child(0) if names[0].named_child_count else names[0]  # type: ignore[assignment]
+            child = [names[0], *names[0].named_children][-1]
         parts.append(child)
     return parts, True
 
@@ -220,6 +219,7 @@ _SCRIPT: Rules = {
     "parenthesized_type": _bare,
     "string": _quoted,
     "string_fragment": _spelt(lambda text: f'"{text}'),
+    "empty_statement": _without(";"),
     "regex": _verbatim,
     "number": _number,
     "arrow_function": _script_arrow,
@@ -248,7 +248,7 @@ RULES: Mapping[str, Rules] = {
         "subscript": _python_subscript,
         "class_definition": _python_class,
         "with_clause": _python_with,
-        "with_item": _bare,
+        **_each("with_item type type_parameter", _bare),
         "import_from_statement": _without("(", ")", ","),
         "format_specifier": _verbatim,
         **_each("string concatenated_string", _python_string),

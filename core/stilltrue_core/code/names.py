@@ -7,21 +7,22 @@ from functools import lru_cache
 MAX_NAMES = 2_000
 MAX_NAME_LENGTH = 200
 
-# Each pattern starts at a literal and never backtracks, which keeps the scan fast and linear.
-_KEYWORDS = (
-    "def class function func fn type struct enum trait interface record union mod module "
-    "namespace const let var static mut macro_rules! define as"
-)
+# No pattern backtracks or reads far ahead, which keeps the scan linear on any input.
 _AFTER_KEYWORD = re.compile(
-    rf" (?:{'|'.join(_KEYWORDS.split())})[ *]++(?=([\w$]++))".replace(" ", "[ \\t\\n(]", 1)
+    r"[\s(=;{},](?:def|class|function|func|fn|type|struct|enum|trait|interface|record|union|mod"
+    r"|module|namespace|const|let|var|static|mut|macro_rules!|as)[ *]++(?=(#?[\w$]++))"
 )
-_LINE_HEAD = re.compile(r"\n[ \t]*+(?:- )?+([\w$#\"'@\[*][^\n=:({;]{0,300}+)([=:({;]?)")
+_LINE_HEAD = re.compile(r"\n[ \t]*+(?:- )?+([\w$#\"'@\[*<][^\n=:({;]{0,300}+)([=:({;]?)")
 _GO_METHOD = re.compile(r"\nfunc \([^)\n]{0,200}+\) ?(\w++)")
 _QUOTED_KEY = re.compile(r"\"([^\"\n]{1,200}+)\" ?:")
+_UNPACKED = re.compile(r"(?:const|let|var) ?\{([^{}]{0,600}+)")
+_PRIVATE = re.compile(r"#[^\W\d][\w$]*+")
 _WORD = re.compile(r"[^\W\d][\w$]*+|\$[\w$]*+")
 _KEY = re.compile(r"[\w$@/-]++")
-_STATEMENTS = ("return ", "if ", "elif ", "raise ", "throw ", "assert ", "import ", "from ", "# ",
-               "* ", "for ", "while ", "await ", "with ", "new ", "yield ")  # fmt: skip
+_STATEMENTS = (
+    "return ", "if ", "elif ", "raise ", "throw ", "assert ", "import ", "from ", "# ", "* ",
+    "for ", "while ", "await ", "with ", "new ", "yield ",
+)  # fmt: skip
 
 
 def defined_names(text: str) -> set[str]:
@@ -33,11 +34,12 @@ def defined_names(text: str) -> set[str]:
         for head, ending in dict.fromkeys(_LINE_HEAD.findall(text))
         if not head.startswith(_STATEMENTS) and (ending or head.count(" ") < 2 or "  " in head)
     )
-    names += _WORD.findall(heads)
+    names += _WORD.findall(heads) + _PRIVATE.findall(heads)
+    names += _WORD.findall(" ".join(_UNPACKED.findall(text)))
     names += (
         [key for key in _KEY.findall(heads) if "-" in key or "/" in key] if "-" in heads else []
     )
-    names += _QUOTED_KEY.findall(text)
+    names += [key.rpartition(".")[2] or key for key in _QUOTED_KEY.findall(text)]
     unique = [name for name in dict.fromkeys(names) if len(name) <= MAX_NAME_LENGTH]
     return {name for name in unique[:MAX_NAMES] if "\0" not in name}
 

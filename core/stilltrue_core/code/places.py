@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from stilltrue_core.code.definitions import CONSTRUCTORS, MAX_DEPTH, Definition
+from stilltrue_core.code.definitions import MAX_DEPTH, Definition
 from stilltrue_core.code.imports import Import, imports_of
 from stilltrue_core.code.layout import BLOCKS
 from stilltrue_core.code.model import Anchor
@@ -17,6 +17,7 @@ from stilltrue_core.code.syntax import Source
 from stilltrue_core.code.tokens import MARKS, Tokens, lines_of, tokens_of
 
 _WORD = re.compile(r"\w+")
+_SMALL_CLASS_WORDS = 60
 _GUARDS = ("condition", "key", "function", "constructor", "subject", "pattern")
 _GUARDS_BY_NODE = {
     **dict.fromkeys(("for_statement", "for_in_statement"), ("left", "right", "condition")),
@@ -128,24 +129,30 @@ class Place:
         inside = self.source.definitions[first : bisect_right(starts, self.end_byte - 1)]
         return [d for d in inside if d is not self.definition and d.end_byte <= self.end_byte + 1]
 
-    def methods(self) -> list[Definition]:
-        """What the outline of a class leaves out: its functions, apart from constructors."""
+    def parts(self) -> list[Definition]:
+        """The direct members of a class, type or module that is too large to count as a whole."""
         owner = self.definition
-        if owner is None or owner.kind not in ("class", "impl", "module"):
+        if owner is None or owner.kind not in ("class", "type", "module"):
             return []
-        functions = [d for d in self.members() if d.parent is owner and d.kind == "function"]
-        return [d for d in functions if d.name not in CONSTRUCTORS and d.name != owner.name]
 
-    def outline(self) -> list[list[str]]:
-        def compute() -> list[list[str]]:
-            cuts = [byte for d in self.methods() for byte in (d.start_byte, d.end_byte)]
+        def compute() -> list[Definition]:
+            size = len(tokens_of(self.source).words(self.start_byte, self.end_byte))
+            return [d for d in self.members() if d.parent is owner and size > _SMALL_CLASS_WORDS]
+
+        return self.source.remember(("parts", owner), compute)
+
+    def outline(self) -> list[str]:
+        """The words of a definition apart from its members: its name, bases and decorators."""
+
+        def compute() -> list[str]:
+            members = [d for d in self.members() if d.parent is self.definition]
+            cuts = [byte for d in members for byte in (d.start_byte, d.end_byte)]
             edges = iter([self.start_byte, *cuts, self.end_byte])
             tokens = tokens_of(self.source)
-            return [
-                part for gap in zip(edges, edges, strict=True) if (part := tokens.between(*gap))
-            ]
+            words = (word for gap in zip(edges, edges, strict=True) for word in tokens.words(*gap))
+            return [word for word in words if word not in (",", ";")]
 
-        return self.source.remember(("outline", self.start_byte, self.end_byte), compute)
+        return self.source.remember(("outline", self.definition), compute)
 
     def bag(self) -> Counter[tuple[str, str]]:
         """Its words and pairs of neighbouring words: what likeness is measured on."""

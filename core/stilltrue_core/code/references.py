@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from stilltrue_core.code.definitions import Definition
+from stilltrue_core.code.definitions import CONSTRUCTORS, Definition
 from stilltrue_core.code.imports import Import, closeness, imports_by_alias, module_path
 from stilltrue_core.code.languages import DATA_LANGUAGES, family_of, language_of
 from stilltrue_core.code.model import Tree
 from stilltrue_core.code.names import is_compound, mentions
 from stilltrue_core.code.places import Place, enclosing
+from stilltrue_core.code.relevance import stems, topic_of
 from stilltrue_core.code.syntax import Source, parse
 from stilltrue_core.code.tokens import tokens_of
 
@@ -53,12 +54,37 @@ def is_peripheral(path: str) -> bool:
 def footprint(note: str, anchors: Sequence[Place], tree: Tree) -> list[Place]:
     """What the note names, then the values and then the rest that the anchored code names."""
     used = [found for anchor in anchors for found in _Resolver(anchor, tree).used()]
-    used.sort(key=lambda place: not is_value(place))
     named = named_in_note(note, anchors, tree)
+    for owner in dict.fromkeys(named + used):
+        used += _relevant_members(owner, anchors, note)
+    used.sort(key=lambda place: not is_value(place))
     spans = [anchor for anchor in anchors if not anchor.is_file]
     places = [place for place in named if not any(span.holds(place) for span in spans)]
     places += [place for place in used if not any(anchor.holds(place) for anchor in anchors)]
     return list(dict.fromkeys(places))[:MAX_DEFINITIONS]
+
+
+def _relevant_members(owner: Place, anchors: Sequence[Place], note: str) -> list[Place]:
+    """The fields of a large class that the code reads, and the settings that the note speaks of."""
+    if not (owner.definition and owner.parts()):
+        return []
+    read = {name for anchor in anchors for qualifier, name in references_in(anchor) if qualifier}
+    topic = topic_of(note)
+    settings = owner.source.remember(("settings", owner.definition), lambda: _settings(owner))
+    found = [d for d, parts in settings if (d.name in read and not d.scope) or topic.covers(parts)]
+    return _places(owner.source, found)
+
+
+def _settings(owner: Place) -> list[tuple[Definition, frozenset[str]]]:
+    """The fields of a class and the parameters of its constructors, with their names' stems."""
+    assert owner.definition is not None
+    names = CONSTRUCTORS | {owner.definition.name}
+    constructors = {d for d in owner.parts() if d.name in names}
+    return [
+        (d, stems(d.name))
+        for d in owner.source.bindings
+        if d.parent in constructors or (d.parent is owner.definition and d.kind == "field")
+    ]
 
 
 def is_value(place: Place) -> bool:
@@ -213,11 +239,11 @@ class _Resolver:
             return _if_one(_places(self._source, found))
         is_worth_a_search = is_distinct and (is_self or name.isupper() or qualifier != "?")
         is_special = name.startswith("__")
-        return (
-            defined_once(name, self._tree, self._family)
-            if is_worth_a_search and not is_special
-            else []
-        )
+        if is_special or not is_worth_a_search:
+            return []
+        places = defined_once(name, self._tree, self._family)
+        # What another object sets while it runs is its state, not a definition.
+        return [p for p in places if is_self or not (p.definition and p.definition.scope)]
 
     def _is_receiver(self, name: str) -> bool:
         receiver = self._around[-1].node.child_by_field_name("receiver") if self._around else None
@@ -251,7 +277,8 @@ class _Resolver:
         paths = self._tree.defining(symbol.rpartition(".")[2])
         ranked = [(closeness(p, module), p) for p in paths if family_of(p) == self._family]
         for rank in (2, 1):
-            near = sorted((path for score, path in ranked if score == rank), key=is_peripheral)
+            near = [path for score, path in ranked if score == rank]
+            near.sort(key=lambda path: (is_peripheral(path), path.count("/")))
             sources = [
                 s for path in near[:MAX_CANDIDATE_FILES] if (s := source_at(self._tree, path))
             ]

@@ -11,7 +11,7 @@ from stilltrue_core.code.model import Excerpt
 from stilltrue_core.code.pieces import Piece
 from stilltrue_core.code.places import Place, enclosing
 from stilltrue_core.code.references import is_value
-from stilltrue_core.code.relevance import Topic
+from stilltrue_core.code.relevance import Topic, topic_of
 from stilltrue_core.code.tokens import tokens_of
 
 BUDGET = 12_000
@@ -70,7 +70,7 @@ class _Run(NamedTuple):
 def render(
     note: str, pieces: Sequence[Piece], gone_names: Collection[str], budget: int
 ) -> Rendered:
-    footer = _footer(gone_names, Topic(note)) if gone_names else ""
+    footer = _footer(gone_names, topic_of(note)) if gone_names else ""
     budget -= len(footer)
     if all(piece.fate == "unchanged" for piece in pieces):
         return _render_unchanged(pieces, budget)
@@ -80,7 +80,7 @@ def render(
         for section in sections:
             section.show_all()
     else:
-        complete = _choose(sections, Topic(note), budget - 160)
+        complete = _choose(sections, topic_of(note), budget - 160)
     if not complete:
         footer += f"\n\nNot every change fits here. Digest of them all: {_digest(sections)}"
     shown = [s for s in sections if any(s.shown) or not any(s.sides)]
@@ -154,7 +154,7 @@ def _sides(piece: Piece, pieces: Sequence[Piece]) -> tuple[list[_Line], list[_Li
     def lines(place: Place | None, others: list[Place | None]) -> list[_Line]:
         if place is None:
             return []
-        hidden = [(d.start, d.end) for d in place.methods()] if piece.is_outline else []
+        hidden = [(d.start, d.end) for d in place.parts()] if piece.is_outline else []
         if place.is_file:
             hidden = [(o.start, o.end) for o in others if o and not o.is_file and place.holds(o)]
         return _lines(place, {n for start, end in hidden for n in range(start, end + 1)})

@@ -150,13 +150,15 @@ class _Reader:
             is_directive = layout.DIRECTIVE.match(self._source.data, start)
             text = _decode(self._source.data[start:end]).rstrip() if is_directive else None
             self._add(tokens, layout.Token(text, start, end))
-        elif kind in rules or node.child_count:
+        elif node.child_count or (kind in rules and node.is_named):
             parts, is_marked = rules.get(kind, layout.plain)(node)
             if is_marked:
                 pending.append((len(tokens.texts), CLOSE_BLOCK if kind in layout.BLOCKS else CLOSE))
                 tokens.add(OPEN, start, start + 1)
             pending += reversed(parts)
-        elif kind not in layout.SPACING and (text := _decode(self._source.data[start:end]).strip()):
+        elif kind != "line_continuation" and (
+            text := _decode(self._source.data[start:end]).strip()
+        ):
             tokens.add(text, start, end)
 
     @staticmethod
