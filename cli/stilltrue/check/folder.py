@@ -138,6 +138,11 @@ def _read(file: Path) -> str | None:
         data = file.read_bytes()
     except OSError:
         return None
-    if b"\0" in data[:8000] and data[:2] not in _MARKS:
+    return decoded(data)
+
+
+def decoded(data: bytes) -> str | None:
+    """The text, or None for what is binary or too large."""
+    if len(data) > MAX_FILE_BYTES or (b"\0" in data[:8000] and data[:2] not in _MARKS):
         return None
     return data.decode(encoding_of(data)).removeprefix("\ufeff")

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from stilltrue.git import run_git
+from stilltrue_core.code.model import Tree
 from stilltrue_core.code.names import defined_names
 from stilltrue_core.errors import InvalidInput
 from stilltrue_core.instructions.layout import is_within
@@ -19,9 +20,13 @@ _BLAMED_LINE = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
 class GitHistory:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, tree: Tree, commit: str | None = None) -> None:
+        """The history that led to `tree`, which is that of `commit` or else the working tree."""
         self._root = root
+        self._tree = tree
+        self._tip = (commit,) if commit else ()
         self._ask = cache(self._git)
+        self._blame = cache(self._read_blame)
 
     def limits(self) -> list[str]:
         """What is missing from this clone, in sentences."""
@@ -39,47 +44,69 @@ class GitHistory:
         if not gone:
             return None
         commit = self._removals[gone[0]]
-        cited = self.cite(commit) if commit else "changes that are not committed yet"
+        cited = self._cite(commit) if commit else "changes that are not committed yet"
         together = [file for file in gone if self._removals[file] == commit]
         return Removal(cited, self._destination(path, together))
 
     def defined_then(self, file: str, line: int, name: str) -> str | None:
-        commit = self.written_in(file, line)
+        commit = self._written_in(file, line, line)
         if commit is None:
             return None
-        changed = self._git("diff", "--name-only", "--no-renames", "-z", commit, "--").split("\0")
-        holders = (
-            self._git("grep", "-lwFIz", "-e", name, commit, "--").split("\0") if changed else []
-        )
+
+        holders = self._ask("grep", "-lwFIz", "-e", name, commit, "--").split("\0")
         paths = [path.partition(":")[2] for path in holders if path and not is_prose(path)]
         for path in paths[:_MAX_FILES_READ]:
-            text = self.text_at(commit, path) or ""
+            text = self._text_at(commit, path) or ""
             if name in defined_names(text) or (name.isupper() and name in text):
-                return f"{path} had it when this line was written, in {self.cite(commit)}."
+                return f"{path} had it when this line was written, in {self._cite(commit)}."
         return None
 
-    def written_in(self, file: str, line: int) -> str | None:
-        """The commit that last touched the line. For a line not yet committed, None."""
-        blame = self._ask(
-            "blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file=", "--", file
+    def files_then(self, file: str, first: int, last: int, paths: Sequence[str]) -> dict[str, str]:
+        commit = self._written_in(file, first, last) if paths else None
+        if commit is None:
+            return {}
+        options = ("--name-only", "--no-renames", "--diff-filter=M", "-z")
+        changed = self._ask("diff-tree", "-r", *options, commit, *(self._tip or ["HEAD"])).split(
+            "\0"
         )
-        commits = {int(at): commit for commit, at in _BLAMED_LINE.findall(blame)}
-        return commit if (commit := commits.get(line, "")).strip("0") else None
+        changed += self._uncommitted("M")
+        return {at: text for at in paths if at in changed and (text := self._text_at(commit, at))}
 
-    def text_at(self, commit: str, path: str) -> str | None:
+    def _uncommitted(self, change: str) -> list[str]:
+        if self._tip:
+            return []
+        options = ("--name-only", "--no-renames", f"--diff-filter={change}", "-z")
+        return self._ask("diff-index", *options, "HEAD", "--").split("\0")[:-1]
+
+    def _written_in(self, file: str, first: int, last: int) -> str | None:
+        """The commit that last touched these lines. If one is not committed yet, None."""
+        commits = {self._blame(file).get(line, "") for line in range(first, last + 1)}
+        if not all(commit.strip("0") for commit in commits):
+            return None
+        return (
+            min(commits)
+            if len(commits) == 1
+            else self._ask("rev-list", "-1", *sorted(commits), "--").strip()
+        )
+
+    def _read_blame(self, file: str) -> dict[int, str]:
+        options = ("--porcelain", "-w", "--no-textconv", "--ignore-revs-file=")
+        lines = _BLAMED_LINE.findall(self._git("blame", *options, *self._tip, "--", file))
+        return {int(line): commit for commit, line in lines}
+
+    def _text_at(self, commit: str, path: str) -> str | None:
         return self._ask("cat-file", "blob", f"{commit}:{path}") or None
 
-    def cite(self, commit: str) -> str:
+    def _cite(self, commit: str) -> str:
         return self._ask("log", "-1", '--format=%h (%cs, "%s")', commit, "--").strip()
 
     @cached_property
     def _removals(self) -> dict[str, str]:
         """Each path's last removal, newest first. The empty commit is the working tree."""
         options = ("--diff-filter=D", "--name-only", "--no-renames", "-z")
-        removals = dict.fromkeys(
-            filter(None, self._git("diff", *options, "HEAD", "--").split("\0")), ""
-        )
-        commits = self._git("rev-list", f"--max-count={MAX_COMMITS}", "--no-merges", "HEAD", "--")
+        removals = dict.fromkeys(self._uncommitted("D"), "")
+        tip = self._tip or ("HEAD",)
+        commits = self._git("rev-list", f"--max-count={MAX_COMMITS}", "--no-merges", *tip, "--")
         log = self._git("diff-tree", "--stdin", "-r", *options, "--format=%x01%H", input=commits)
         for entry in log.split("\x01")[1:]:
             commit, *paths = entry.replace("\0\n", "\0").split("\0")
@@ -99,7 +126,7 @@ class GitHistory:
 
     def _follow(self, path: str) -> str | None:
         seen = {path}
-        while path in self._removals and (len(seen) == 1 or not (self._root / path).exists()):
+        while path in self._removals and (len(seen) == 1 or self._tree.read(path) is None):
             moved = self._renames(self._removals[path]).get(path)
             if moved is None or moved in seen:
                 return None
@@ -108,8 +135,12 @@ class GitHistory:
 
     def _renames(self, commit: str) -> dict[str, str]:
         options = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z")
-        between = (f"{commit}^", commit) if commit else ("HEAD",)
-        fields = self._ask("diff", *options, *between, "--").split("\0")
+        between = (
+            ("diff-tree", "-r", f"{commit}^", commit)
+            if commit
+            else ("diff-index", "--cached", "HEAD")
+        )
+        fields = self._ask(*between, *options, "--").split("\0")
         return dict(zip(fields[1::3], fields[2::3], strict=False))
 
     def _git(self, *args: str, input: str = "") -> str:

@@ -22,8 +22,32 @@ _USUAL_SCRIPTS = re.compile(
     r".+:.+|(?:build|test|lint|dev|start|format|fmt|check|clean|type|generate|e2e)(?:-?check|-.+)?"
 )
 _READING_PROGRAMS = frozenset(
-    "python python3 pytest node tsx ts-node bash sh zsh source . cat ruff mypy pyright black "
-    "vitest jest playwright eslint prettier go bun deno".split()
+    [
+        "python",
+        "python3",
+        "pytest",
+        "node",
+        "tsx",
+        "ts-node",
+        "bash",
+        "sh",
+        "zsh",
+        "source",
+        ".",
+        "cat",
+        "ruff",
+        "mypy",
+        "pyright",
+        "black",
+        "vitest",
+        "jest",
+        "playwright",
+        "eslint",
+        "prettier",
+        "go",
+        "bun",
+        "deno",
+    ]
 )
 _OUTPUT_OPTIONS = ("-o", "--output", "--out", "--outfile", "--outdir", "--output-dir", "-k", "-run")
 _WORKSPACE_OPTIONS = ("--filter", "-F", "--workspace")
@@ -34,12 +58,7 @@ COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-c
 
 def check_commands(scope: Scope) -> Iterator[Outcome]:
     for command in commands(scope):
-        for outcome in _check(scope, command):
-            is_excused = outcome.verdict != "holds" and (
-                wording.is_denied(scope.claim, outcome.subject)
-                or wording.is_placeholder(outcome.subject.text)
-            )
-            yield Outcome("skipped", outcome.rule, outcome.subject) if is_excused else outcome
+        yield from wording.unless_excused(scope.claim, _check(scope, command))
 
 
 def _check(scope: Scope, command: Command) -> Iterator[Outcome]:
@@ -155,7 +174,7 @@ def _node(scope: Scope, command: Command) -> Iterator[Outcome]:
         command = _in_package(scope, command, selected[0].text)
     if command.folders and "/" not in name.text and not has_suffix(name.text):
         outcome = _check_name(scope, command, runners.SCRIPTS, name)
-        if outcome.verdict != "contradicted" or _must_be_script(scope, command, name.text, is_run):
+        if outcome.verdict == "holds" or _must_be_script(scope, command, name.text, is_run):
             yield outcome
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from stilltrue_core.instructions import wording
+from stilltrue_core.instructions.entries import diagram_folder
 from stilltrue_core.instructions.layout import is_within
 from stilltrue_core.instructions.mentions import group, heads, mentions
 from stilltrue_core.instructions.model import Mention, Outcome
-from stilltrue_core.instructions.paths import diagram_folder
 from stilltrue_core.instructions.scope import Scope
 
 # Only things that get a file or a folder each can be counted without reading the code.

@@ -32,8 +32,8 @@ _CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 def find_instruction_files(tree: Tree, links: Mapping[str, str]) -> list[InstructionFile]:
     """Each file once, however often it is linked or included. `links` holds symlinks' targets."""
     named = [file for path in tree.paths() if (file := _recognise(path))]
-    found = {file.path: file for file in named if file.path not in links}
-    pending = [*found.values(), *(file for file in named if file.path in links)]
+    found = {it.path: it for it in named if tree.read(links.get(it.path, "")) is None}
+    pending = list(named)
     for file in pending:
         for target in _targets(file, tree, links):
             if target not in found and tree.read(target) is not None:

@@ -22,12 +22,8 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py")
 
 
 def check_imports(scope: Scope) -> Iterator[Outcome]:
-    for outcome in (*_python_imports(scope), *_script_imports(scope)):
-        is_excused = outcome.verdict != "holds" and (
-            wording.is_denied(scope.claim, outcome.subject)
-            or wording.is_placeholder(outcome.subject.text)
-        )
-        yield Outcome("skipped", "import", outcome.subject) if is_excused else outcome
+    outcomes = (*_python_imports(scope), *_script_imports(scope))
+    return wording.unless_excused(scope.claim, outcomes)
 
 
 def _python_imports(scope: Scope) -> Iterator[Outcome]:
@@ -68,7 +64,9 @@ def _check_dotted(scope: Scope, span: Mention) -> Iterator[Outcome]:
     source = _source_of(repo, place)
     if not rest or (source and re.search(rf"\b{rest[0]}\b", repo.text(source))):
         yield Outcome("holds", "import", span, anchors=(Anchor(source),) if source else ())
-    elif len(rest) < len(parts) - 1 and not _may_exist(repo, place, rest[0]):
+    elif len(rest) == len(parts) - 1 or wording.is_hypothetical(scope.claim, span):
+        yield Outcome("abstained", "import", span)
+    elif not _may_exist(repo, place, rest[0]):
         reason = f"{source or place} has no {rest[0]}."
         yield Outcome("contradicted", "import", span, reason, (Anchor(source),) if source else ())
 
@@ -107,7 +105,7 @@ def _may_exist(repo: Repository, place: str, name: str) -> bool:
     """Whether the module could be generated, compiled or made up at run time."""
     path = f"{place}/{name}"
     source = repo.text(_source_of(repo, place) or "")
-    is_unseen = repo.is_ignored(f"{path}.py") or repo.is_opaque(f"{path}/_")
+    is_unseen = repo.is_beyond_reach(f"{path}.py") or repo.is_beyond_reach(path)
     return is_unseen or name.startswith("_") or "sys.modules" in source or "__path__" in source
 
 

@@ -8,13 +8,16 @@ from stilltrue_core.code.model import Anchor
 from stilltrue_core.instructions.claims import split_claims
 from stilltrue_core.instructions.commands import check_commands
 from stilltrue_core.instructions.counts import check_counts
+from stilltrue_core.instructions.entries import check_entry
 from stilltrue_core.instructions.imports import check_imports
 from stilltrue_core.instructions.model import Claim, InstructionFile, Outcome, Verdict
-from stilltrue_core.instructions.paths import check_entry, check_paths
+from stilltrue_core.instructions.paths import check_paths
 from stilltrue_core.instructions.repository import Repository
 from stilltrue_core.instructions.scope import Scope
+from stilltrue_core.instructions.signatures import check_signatures
 from stilltrue_core.instructions.stack import check_stack
 from stilltrue_core.instructions.symbols import check_symbols, definition_of
+from stilltrue_core.instructions.values import check_values
 from stilltrue_core.instructions.versions import check_versions
 
 _RULES = (
@@ -23,7 +26,9 @@ _RULES = (
     check_commands,
     check_imports,
     check_symbols,
+    check_signatures,
     check_versions,
+    check_values,
     check_counts,
     check_stack,
 )

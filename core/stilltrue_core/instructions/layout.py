@@ -77,3 +77,28 @@ class Layout:
             if child.startswith(stem):
                 return posixpath.join(folder, child)
         return None
+
+    def spelled_anywhere(self, tail: str) -> list[str]:
+        """Like `spelled`, from any folder."""
+        folder, _, name = tail.rpartition("/")
+        if found := self.ending_in(tail):
+            return found
+        if not folder:
+            return self.ending_in(name.removesuffix(".js") + ".ts")
+        spellings = (self.spelled(f"{at}/{name}") for at in self.ending_in(folder))
+        return [found for found in spellings if found]
+
+    def likely_meant(self, path: str) -> list[str]:
+        """What differs from a missing path in letter case, in left-out folders, or in its folder."""
+        folder, _, name = path.rpartition("/")
+        recased = [child for child in self.children(folder) if child.lower() == name.lower()]
+        namesakes = self.ending_in(name)
+        longer = [other for other in namesakes if is_respelling(path, other)]
+        return [posixpath.join(folder, child) for child in recased] or longer or namesakes
+
+
+def is_respelling(path: str, other: str) -> bool:
+    """Whether `other` is `path` in another letter case, or with more folders inside it."""
+    segments = iter(other.split("/"))
+    is_longer = "/" in path and all(segment in segments for segment in path.split("/"))
+    return is_longer or path.lower() == other.lower()

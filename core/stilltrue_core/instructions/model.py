@@ -1,6 +1,6 @@
 """The values that checking an instruction file passes around."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -89,8 +89,14 @@ class History(Protocol):
     def defined_then(self, file: str, line: int, name: str) -> str | None:
         """Where the code defined `name` when that line was written, in words."""
 
+    def files_then(self, file: str, first: int, last: int, paths: Sequence[str]) -> dict[str, str]:
+        """The texts, when those lines were written, of the `paths` that have changed since."""
+
 
 class NoHistory:
+    def files_then(self, file: str, first: int, last: int, paths: Sequence[str]) -> dict[str, str]:
+        return {}
+
     def removed_paths(self) -> Iterable[str]:
         return ()
 

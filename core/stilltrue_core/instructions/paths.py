@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from stilltrue_core.code.languages import suffix_of
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.instructions import wording
-from stilltrue_core.instructions.layout import is_within, join, shown, upwards
+from stilltrue_core.instructions.layout import is_respelling, is_within, join, upwards
 from stilltrue_core.instructions.mentions import heads, mentions
 from stilltrue_core.instructions.model import Mention, Outcome, Verdict
 from stilltrue_core.instructions.scope import Scope
@@ -20,11 +20,13 @@ _OTHER = (
     " ipynb prisma graphql gradle mod ps1 example template sample csv mk nix"
 )
 _SUFFIXES = frozenset(f"{_SOURCE} {_OTHER}".split())
-_SHAPE = re.compile(r"[\w.@+/<>{},*$\[\]()…-]+")
+PATH_SHAPE = re.compile(r"[\w.@+/<>{},*$\[\]()…-]+")
 _LOCATION = re.compile(r"::.*|:[\w.,()-]*$|#.*")
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|io|dev|net|ai|land|in|sh|app|co)/")
 _VARIABLE_PART = re.compile(r"[<{*$…]|\.\.\.")
-_LIBRARY_NAME = re.compile(r"[A-Z]\w*\.js|(?:node|next|vue|three|d3|chart|express|nuxt)\.js")
+_LIBRARY_NAME = re.compile(
+    r"^[A-Z]\w*\.(?:js|cpp)$|(?i:(?:^|^\w+/)(?:node|next|vue|three|d3|chart|express|nuxt)\.js(?:$|/))"
+)
 
 
 def check_paths(scope: Scope) -> Iterator[Outcome]:
@@ -40,11 +42,11 @@ def check_paths(scope: Scope) -> Iterator[Outcome]:
 def as_path(mention: Mention) -> Mention | None:
     """The mention without a line number or symbol after it, if it is spelt like a path."""
     text = _LOCATION.sub("", mention.text)
-    if not _SHAPE.fullmatch(text) or _HOST.match(text) or _LIBRARY_NAME.fullmatch(text):
+    if not PATH_SHAPE.fullmatch(text) or _HOST.match(text) or _LIBRARY_NAME.search(text):
         return None
     if text.startswith("@") and has_suffix(text) and not text.startswith("@/"):
         return Mention(text[1:], mention.at + 1, "bare")
-    is_marked = mention.style != "bare" or text.endswith("/") or text.count("/") > 1
+    is_marked = mention.style == "code" or text.endswith("/") or text.startswith("./")
     if has_suffix(text) or ("/" in text.strip(".") and is_marked and text.strip("./")):
         return replace(mention, text=text)
     return None
@@ -69,9 +71,13 @@ def check_path(scope: Scope, mention: Mention, bases: Sequence[str]) -> Outcome:
         return holding(scope, mention, spelled)
     if path.startswith("/") and not _is_rooted(scope, path):
         return Outcome("skipped", "path", mention)
-    if elsewhere := _elsewhere(scope, path):
+    if elsewhere := layout.spelled_anywhere(re.sub(r"^(?:\.{0,2}/)+", "", path).rstrip("/")):
         return _check_misplaced(scope, mention, targets, elsewhere)
-    if not targets or _is_beyond_reach(scope, targets) or wording.is_denied(scope.claim, mention):
+    if (
+        not targets
+        or any(map(scope.repo.is_beyond_reach, targets))
+        or wording.is_denied(scope.claim, mention)
+    ):
         return Outcome("skipped", "path", mention)
     return _check_missing(scope, replace(mention, text=path), targets, path != mention.text)
 
@@ -86,13 +92,13 @@ def missing(scope: Scope, mention: Mention, target: str, verdict: Verdict) -> Ou
     repo = scope.repo
     removal = repo.history.removal(target) if repo.removed.has(target) else None
     moved = removal.moved_to if removal and repo.layout.has(removal.moved_to or "/") else None
-    namesakes = repo.layout.ending_in(posixpath.basename(target))
+    namesakes = repo.layout.likely_meant(target)
     reason = f"{target} does not exist."
     if moved:
         reason = f"{target} was moved to {moved}."
     elif len(namesakes) == 1:
         reason = f"{target} does not exist; there is {namesakes[0]}."
-        moved = namesakes[0] if has_suffix(target) and not removal else None
+        moved = namesakes[0] if is_respelling(target, namesakes[0]) and not removal else None
     return Outcome(
         verdict,
         "path",
@@ -128,29 +134,13 @@ def _is_rooted(scope: Scope, path: str) -> bool:
     return bool(rest) and is_file_like and scope.repo.layout.is_folder(first)
 
 
-def _elsewhere(scope: Scope, path: str) -> list[str]:
-    layout = scope.repo.layout
-    tail = re.sub(r"^(?:\.{0,2}/)+", "", path).rstrip("/")
-    folder, _, name = tail.rpartition("/")
-    if found := layout.ending_in(tail):
-        return found
-    if not folder:
-        return layout.ending_in(name.removesuffix(".js") + ".ts")
-    spellings = (layout.spelled(f"{at}/{name}") for at in layout.ending_in(folder))
-    return [found for found in spellings if found]
-
-
-def _is_beyond_reach(scope: Scope, targets: Sequence[str]) -> bool:
-    return any(scope.repo.is_opaque(at) or scope.repo.is_ignored(at) for at in targets)
-
-
 def _check_misplaced(
     scope: Scope, mention: Mention, targets: Sequence[str], elsewhere: Sequence[str]
 ) -> Outcome:
     """A path that is found only from a folder left unsaid is fine, unless it has moved there."""
     claim, repo = scope.claim, scope.repo
     is_specific = heads(claim, mention) or ("/" in mention.text and has_suffix(mention.text))
-    if is_specific and not _is_beyond_reach(scope, targets):
+    if is_specific and not any(map(scope.repo.is_beyond_reach, targets)):
         was_at = next(filter(repo.removed.has, targets), None)
         if was_at and not wording.is_denied(claim, mention):
             outcome = missing(scope, mention, was_at, "suspect")
@@ -166,7 +156,7 @@ def _check_missing(
     repo, path = scope.repo, mention.text
     tail = posixpath.normpath(path.lstrip("/"))
     is_plain = not has_suffix(path) and not path.endswith("/")
-    if wording.is_placeholder(path) or _is_import_specifier(scope, path):
+    if _is_import_specifier(scope, path) or _is_sibling_checkout(scope, path, targets):
         return Outcome("skipped", "path", mention)
     once = [at for at in targets if repo.removed.has(at)] or [
         at for at in repo.removed.ending_in(tail) if is_within(at, scope.claim.file.folder)
@@ -175,14 +165,21 @@ def _check_missing(
     is_firm = not wording.is_hypothetical(scope.claim, mention)
     if once and "/" in tail and (rooted or not is_plain):
         return missing(scope, mention, once[0], "contradicted")
-    if _is_made_by_code(scope, tail) or _is_ignored_somewhere(scope, tail):
+    if (
+        wording.is_placeholder(path)
+        or _is_made_by_code(scope, tail)
+        or _is_ignored_somewhere(scope, tail)
+    ):
         return Outcome("skipped", "path", mention)
-    if once and not is_plain and (is_firm or suffix_of(tail) in _SOURCE.split()):
+    is_cited_code = suffix_of(tail) in _SOURCE.split() and not wording.shows_a_naming_style(
+        scope.claim, mention
+    )
+    if once and not is_plain and (is_firm or is_cited_code):
         return missing(scope, mention, once[0], "contradicted")
-    if is_firm and not (is_plain and mention.style == "bare"):
-        if rooted and not (is_plain and tail.count("/") == 1):
+    if is_firm and not is_pattern:
+        if rooted and not (is_plain and (tail.count("/") == 1 or not tail.islower())):
             return missing(scope, mention, rooted, "contradicted")
-        if heads(scope.claim, mention) and not is_pattern:
+        if heads(scope.claim, mention) and not is_plain:
             return missing(scope, mention, rooted or targets[0], "suspect")
         if has_suffix(tail) and _is_pointed_at(scope, mention):
             return replace(missing(scope, mention, tail, "contradicted"), replacement=None)
@@ -200,6 +197,15 @@ def _rooted_target(scope: Scope, tail: str, targets: Sequence[str]) -> str | Non
 def _is_import_specifier(scope: Scope, path: str) -> bool:
     is_plain = not has_suffix(path) and not path.endswith("/")
     return is_plain and path.partition("/")[0] in scope.repo.manifests.node_packages
+
+
+def _is_sibling_checkout(scope: Scope, path: str, targets: Sequence[str]) -> bool:
+    first = re.match(r"(?:\.\./)+[^/]*/", path)
+    return bool(
+        first
+        and not scope.find(first[0], scope.bases)
+        and not any(map(scope.repo.removed.has, targets))
+    )
 
 
 def _is_made_by_code(scope: Scope, tail: str) -> bool:
@@ -235,70 +241,3 @@ def _check_link(scope: Scope, mention: Mention) -> Iterator[Outcome]:
         if not wording.is_hypothetical(scope.claim, mention):
             outcome = missing(scope, written, target, "contradicted")
     yield outcome if path == written.text else replace(outcome, subject=written, replacement=None)
-
-
-def check_entry(scope: Scope) -> Iterator[Outcome]:
-    """Judge an entry of a tree diagram, which may leave out folders between it and its parent."""
-    claim, repo = scope.claim, scope.repo
-    name = claim.text.split()[0].rstrip(",:") if claim.kind == "entry" else ""
-    if not _SHAPE.fullmatch(name) or not claim.parents + ("/",) * ("/" in name or "." in name):
-        return
-    mention, tail = Mention(name, 0), name.strip("/")
-    folder = diagram_folder(scope)
-    if folder is None or wording.is_placeholder(name) or not tail.strip("."):
-        yield Outcome("skipped", "path", mention)
-    elif not claim.parents:
-        yield _check_top_entry(scope, mention)
-    elif (target := join(folder, tail)) is None or _is_beyond_reach(scope, [target]):
-        yield Outcome("skipped", "path", mention)
-    elif found := repo.layout.spelled(target):
-        yield holding(scope, mention, found)
-    else:
-        yield _check_absent_entry(scope, mention, folder, target)
-
-
-def _check_top_entry(scope: Scope, mention: Mention) -> Outcome:
-    outcome = check_path(scope, mention, scope.bases)
-    is_own_name = mention.text.count("/") == 1 and mention.text.endswith("/")
-    # The top of a diagram is often the name of the repository, which is no folder in it.
-    if is_own_name and outcome.verdict != "holds" and scope.claim.line <= scope.claim.group + 1:
-        return Outcome("skipped", "path", mention)
-    return outcome
-
-
-def _check_absent_entry(scope: Scope, mention: Mention, folder: str, target: str) -> Outcome:
-    repo, tail = scope.repo, mention.text.strip("/")
-    deeper = [at for at in _elsewhere(scope, tail) if is_within(at, folder)]
-    if deeper and not (repo.removed.has(target) and has_suffix(tail)):
-        return Outcome("holds", "path", mention)
-    if wording.is_denied(scope.claim, mention) or not (has_suffix(tail) or "/" in mention.text):
-        return Outcome("skipped", "path", mention)
-    once = [at for at in repo.removed.ending_in(tail) if is_within(at, folder)]
-    if once:
-        outcome = missing(scope, mention, target if target in once else once[0], "contradicted")
-    elif wording.is_hypothetical(scope.claim, mention):
-        return Outcome("abstained", "path", mention)
-    else:
-        outcome = missing(scope, mention, target, "suspect")
-        if not outcome.anchors:
-            outcome = replace(outcome, reason=f"There is no {mention.text} under {shown(folder)}.")
-    stays_below = not (outcome.replacement or "").startswith("..")
-    return outcome if stays_below else replace(outcome, replacement=None)
-
-
-def diagram_folder(scope: Scope) -> str | None:
-    """The folder of the entry's parent. None if that is missing, which is reported only once."""
-    folder: str | None = None
-    for depth, parent in enumerate(scope.claim.parents):
-        name = parent.strip("/:") or "."
-        found = scope.find(name, scope.bases if folder is None else [folder])
-        if found is None:
-            within = scope.claim.file.folder if folder is None else folder
-            deeper = [at for at in scope.repo.layout.ending_in(name) if is_within(at, within)]
-            found = min(deeper, key=len, default=None)
-        if found is None and depth == 0 and "/" not in name and not wording.is_placeholder(name):
-            found = None if scope.repo.removed.has(name) else scope.claim.file.folder
-        if found is None or not scope.repo.layout.is_folder(found):
-            return None
-        folder = found
-    return scope.claim.file.folder if folder is None else folder

@@ -1,6 +1,7 @@
 """A tree with the look-ups that the rules share."""
 
 import posixpath
+import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from functools import cache, cached_property
 
 from pathspec import GitIgnoreSpec
 
-from stilltrue_core.code.languages import suffix_of
+from stilltrue_core.code.languages import DATA_LANGUAGES, language_of, suffix_of
 from stilltrue_core.code.model import Anchor, Tree
 from stilltrue_core.code.names import defined_names
 from stilltrue_core.code.syntax import Definition, parse
@@ -24,14 +25,29 @@ _FOLD = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256)).lower(
 _USUALLY_UNTRACKED = frozenset(
     {".git", ".venv", "venv", "node_modules", "__pycache__", "dist", "target", "site-packages"}
 )
+_TEST = re.compile(
+    r"(?:^|/)(?:_*tests?_*|examples?|e2e|fixtures)/|(?:^|/)test_|[._](?:test|spec)\."
+)
+_TOOL_SETTINGS = re.compile(
+    r"(?:pyproject\.toml|ruff\.toml|setup\.cfg|tox\.ini|\.flake8|\.editorconfig|rustfmt\.toml"
+    r"|biome\.jsonc?|(?:prettier|oxfmt)[\w.]*|\.golangci\.\w+|\.pre-commit-config\.yaml)$"
+)
 ACCEPTED_FILE = ".stilltrue-accepted.json"
 _MAX_SCANNED = 300
-_MAX_PARSED = 12
+_MAX_PARSED = 40
 
 
 def is_prose(path: str) -> bool:
     """A mention in such a file shows only that somebody wrote it down."""
     return suffix_of(path) in _PROSE or path.endswith((ACCEPTED_FILE, "llms.txt", "llms-full.txt"))
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_program(path: str) -> bool:
+    return language_of(path) not in (None, *DATA_LANGUAGES)
 
 
 def words_of(text: str) -> list[bytes]:
@@ -70,9 +86,13 @@ class Repository:
         """The paths that history has seen go. Some have come back since."""
         return Layout(self.history.removed_paths())
 
-    def is_opaque(self, path: str) -> bool:
-        """Whether it lies in a submodule or behind a symlink."""
-        return any(self.tree.is_skipped(folder) for folder in upwards(posixpath.dirname(path)))
+    @cached_property
+    def tool_settings(self) -> list[str]:
+        return [at for at in self.tree.paths() if _TOOL_SETTINGS.search(at) and not is_test(at)]
+
+    def is_beyond_reach(self, path: str) -> bool:
+        """Whether it may exist unseen: ignored, in a submodule or behind a symlink."""
+        return self.is_ignored(path) or any(map(self.tree.is_skipped, upwards(path)))
 
     def is_ignored(self, path: str) -> bool:
         if not _USUALLY_UNTRACKED.isdisjoint(path.split("/")):
@@ -84,9 +104,11 @@ class Repository:
                 return True
         return False
 
-    def code_containing(self, needle: str, folder: str = "") -> Iterator[str]:
-        """The files, other than prose, that hold `needle` as whole words."""
-        return (path for path in self.code_with_words(needle, folder) if needle in self.text(path))
+    def code_containing(self, needle: str, folder: str = "", words: str = "") -> Iterator[str]:
+        """The files, other than prose, that hold `needle`, looked up by these or its own words."""
+        return (
+            at for at in self.code_with_words(words or needle, folder) if needle in self.text(at)
+        )
 
     def code_with_words(self, words: str, folder: str = "") -> list[str]:
         """The files, other than prose, that hold each of the words in any letter case."""

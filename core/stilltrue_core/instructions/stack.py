@@ -15,8 +15,8 @@ from stilltrue_core.instructions.scope import Scope
 _TECHNOLOGY = re.compile(
     r"(?<![\w./@-])(?:Neo4j|Redis|MongoDB|MySQL|MariaDB|ClickHouse|Elasticsearch|OpenSearch|Kafka"
     r"|RabbitMQ|Memcached|Cassandra|DynamoDB|Qdrant|Weaviate|Milvus|MinIO|Celery|Django|Flask"
-    r"|FastAPI|SQLAlchemy|Alembic|Prisma|Drizzle|Redux|Zustand|Storybook|Cypress|Playwright"
-    r"|(?i:jest|vitest|mocha|eslint|prettier|biome|webpack|tsup|mypy|pyright|flake8|isort|pylint))"
+    r"|FastAPI|SQLAlchemy|Alembic|Prisma|Drizzle|Redux|Zustand|(?P<tool>Storybook|Cypress|Playwright"
+    r"|(?i:jest|vitest|mocha|eslint|prettier|biome|webpack|tsup|mypy|pyright|flake8|isort|pylint)))"
     r"(?![\w/-]|\.\w)"
 )
 _ABOUT_DEPENDENCIES = re.compile(r"(?i)\b(?:dependencies|libraries)\W*$")
@@ -24,8 +24,29 @@ _PACKAGE = re.compile(r"(?:@[a-z0-9-]+/)?[a-z][a-z0-9-]+")
 _MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml")
 _PORT = re.compile(r"(?i)(?:\bport:? [`*]*|localhost:)(\d{4,5})\b")
 _DEFAULT_PORTS = frozenset(
-    "1313 3000 3001 3306 4000 4173 4200 4321 5000 5173 5432 5555 6006 6379 8000 8080 8787 8888 "
-    "9229 11434 27017".split()
+    [
+        "1313",
+        "3000",
+        "3001",
+        "3306",
+        "4000",
+        "4173",
+        "4200",
+        "4321",
+        "5000",
+        "5173",
+        "5432",
+        "5555",
+        "6006",
+        "6379",
+        "8000",
+        "8080",
+        "8787",
+        "8888",
+        "9229",
+        "11434",
+        "27017",
+    ]
 )
 
 
@@ -43,9 +64,11 @@ def _technologies(scope: Scope) -> Iterator[Outcome]:
     if claim.kind == "code":
         return
     for found in _TECHNOLOGY.finditer(claim.text):
+        if claim.text.count('"', 0, found.start()) % 2:
+            continue
         name, folder = group(found), _subject_folder(scope)
         others = [at for at in scope.hints if not is_within(at, folder)]
-        if any(_is_used(scope, name.text, at) for at in [folder, *others]):
+        if any(_is_used(scope, name.text, at, bool(found["tool"])) for at in [folder, *others]):
             yield Outcome("holds", "stack", name)
         else:
             where = f"in {shown(folder)}" if folder else "in the repository"
@@ -63,18 +86,16 @@ def _subject_folder(scope: Scope) -> str:
     return next((at for at in folders if any(has(f"{at}/{name}") for name in _MANIFESTS)), "")
 
 
-def _is_used(scope: Scope, name: str, folder: str) -> bool:
-    """Tools are often set up once, at the top, for all the packages below. Services are not."""
+def _is_used(scope: Scope, name: str, folder: str, is_tool: bool) -> bool:
+    """A tool may be set up anywhere above a package; a service, in a Compose file above it."""
     repo = scope.repo
-    if repo.code_with_words(name, folder) or not folder and _is_part_of_a_name(scope, name):
+    if repo.code_with_words(name, folder):
         return True
     above = [at for at in repo.code_with_words(name) if posixpath.dirname(at) in upwards(folder)]
-    return any(not at.endswith((".lock", ".toml")) or name.islower() for at in above)
-
-
-def _is_part_of_a_name(scope: Scope, name: str) -> bool:
-    manifests = (at for file in _MANIFESTS for at in scope.repo.layout.ending_in(file))
-    return any(name.lower() in scope.repo.text(path).lower() for path in manifests)
+    if any(is_tool or "compose" in path for path in above):
+        return True
+    manifests = (at for file in _MANIFESTS for at in repo.layout.ending_in(file))
+    return any(name.lower() in repo.text(at).lower() for at in manifests if is_within(at, folder))
 
 
 def _dependencies(scope: Scope) -> Iterator[Outcome]:
@@ -92,7 +113,8 @@ def _dependencies(scope: Scope) -> Iterator[Outcome]:
             continue
         is_npm = claim.text.startswith("` (npm", span.end)
         files = [path for path in manifests if not is_npm or path.endswith("package.json")]
-        spelling = re.compile(re.escape(span.text).replace(r"\-", "[-_]"), re.IGNORECASE)
+        name = re.escape(span.text).replace(r"\-", "[-_]")
+        spelling = re.compile(rf'"{name}" ?:' if is_npm else name, re.IGNORECASE)
         if found := next((at for at in files if spelling.search(repo.text(at))), None):
             yield Outcome("holds", "dependency", span, anchors=(repo.place_of(found, span.text),))
         elif files and (is_npm or heads(claim, span)):

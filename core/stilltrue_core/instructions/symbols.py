@@ -4,15 +4,20 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from stilltrue_core.code.languages import DATA_LANGUAGES, language_of
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.code.names import is_compound
 from stilltrue_core.instructions import wording
 from stilltrue_core.instructions.layout import is_within
 from stilltrue_core.instructions.mentions import group, heads, mentions
-from stilltrue_core.instructions.model import Mention, Outcome
+from stilltrue_core.instructions.model import Mention, Outcome, Verdict
 from stilltrue_core.instructions.paths import as_path, has_suffix
-from stilltrue_core.instructions.repository import Repository, field_names
+from stilltrue_core.instructions.repository import (
+    Repository,
+    field_names,
+    is_program,
+    is_prose,
+    is_test,
+)
 from stilltrue_core.instructions.scope import Scope
 
 _SYMBOL = re.compile(r"[@$]?(?P<owner>(?:\w+(?:\.|::))*)(?P<name>[A-Za-z_]\w{2,})(?:\(.*\)|=.*)?")
@@ -23,17 +28,8 @@ _PLACED = re.compile(
     r"(?:\(|\(?(?:(?:is )?(?:defined|declared|implemented) |lives )?in |from )\[?`?"
     r"(?P<path>[\w./-]+\.\w+)"
 )
-_TEST = re.compile(
-    r"(?:^|/)(?:_*tests?_*|examples?|e2e|fixtures)/|(?:^|/)test_|[._](?:test|spec)\."
-)
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
-
-
-def is_program(path: str) -> bool:
-    return language_of(path) not in (None, *DATA_LANGUAGES)
+_MAX_MENTIONS = 50
+_MAX_TITLE_WORDS = 8
 
 
 def check_symbols(scope: Scope) -> Iterator[Outcome]:
@@ -45,23 +41,30 @@ def check_symbols(scope: Scope) -> Iterator[Outcome]:
         if not found or mention.style not in ("code", "bold") or has_suffix(mention.text):
             continue
         name = group(found, "name", mention.at)
-        if misplaced := _check_place(scope, mention, name, found["owner"]):
+        if misplaced := _check_place(scope, mention, name):
             yield misplaced
         elif is_compound(name.text) or mention.text.endswith(")"):
             yield _check_name(scope, name, found["owner"], heads(claim, mention))
 
 
 def definition_of(repo: Repository, symbol: str, folder: str) -> Anchor | None:
-    """The one place that defines the symbol, looking in `folder` first and in tests last."""
+    """The place that defines the symbol, if there is only one."""
+    found = _definitions(repo, symbol, folder)
+    return found[0] if len(found) == 1 else None
+
+
+def _definitions(repo: Repository, symbol: str, folder: str) -> list[Anchor]:
+    """One place for each file, outside tests, that defines it: in `folder`, or else anywhere."""
     name = symbol.rpartition(".")[2]
     holders = [at for at in repo.code_with_words(name) if is_program(at) and not is_test(at)]
     near = [path for path in holders if is_within(path, folder)]
     found = repo.definitions(symbol, near) or repo.definitions(symbol, holders)
-    found = [(path, it) for path, it in found if it.scope is None and it.kind != "impl"]
-    if len({path for path, _ in found}) != 1:
-        return None
-    path, definition = found[0]
-    return Anchor(path, definition.start, definition.end, definition.qualified)
+    places = {
+        path: Anchor(path, it.start, it.end, it.qualified)
+        for path, it in reversed(found)
+        if it.scope is None and it.kind != "impl"
+    }
+    return [places[path] for path in sorted(places)]
 
 
 def _check_name(scope: Scope, name: Mention, owner: str, is_listed: bool = False) -> Outcome:
@@ -78,7 +81,7 @@ def _check_name(scope: Scope, name: Mention, owner: str, is_listed: bool = False
     reason = f"{name.text} appears nowhere in the code."
     if then := repo.history.defined_then(claim.file.path, claim.line_at(name.at), name.text):
         return Outcome("contradicted", rule, name, reason, history=then)
-    if not wording.is_hypothetical(claim, name) and not is_partial:
+    if not (is_partial or wording.is_hypothetical(claim, name) or _is_respelt(repo, name.text)):
         if _is_own(repo, owner):
             return Outcome("contradicted", rule, name, reason)
         if is_listed:
@@ -93,6 +96,14 @@ def _could_be_derived(repo: Repository, name: str) -> bool:
     return "__" in name or any(map(repo.code_with_words, field_names(name)))
 
 
+def _is_respelt(repo: Repository, name: str) -> bool:
+    """Whether the code has it inside a longer name, or in the spelling of an option or a column."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)]
+    spellings = {name, "_".join(words), "-".join(words), "".join(map(str.title, words))[1:]}
+    holders = (path for it in spellings for path in repo.tree.mentioning(it, _MAX_MENTIONS))
+    return not all(map(is_prose, holders))
+
+
 def _is_own(repo: Repository, owner: str) -> bool:
     """Whether it is a class of this repository that inherits nothing."""
     name = re.split(r"\.|::", owner)[-2] if owner else ""
@@ -105,7 +116,7 @@ def _is_own(repo: Repository, owner: str) -> bool:
     )
 
 
-def _check_place(scope: Scope, mention: Mention, name: Mention, owner: str) -> Outcome | None:
+def _check_place(scope: Scope, mention: Mention, name: Mention) -> Outcome | None:
     """Judge "`name` in `file`", and a list of names under a heading that names a place."""
     repo, claim = scope.repo, scope.claim
     stated = _PLACED.match(claim.text, mention.end)
@@ -115,20 +126,20 @@ def _check_place(scope: Scope, mention: Mention, name: Mention, owner: str) -> O
         return None
     if not (is_compound(name.text) or name.text[0].isupper() or mention.text.endswith(")")):
         return None
-    if holders := repo.code_with_words(name.text, place):
+    if holders := list(repo.code_containing(name.text, place)):
         anchor = definition_of(repo, name.text, place) if len(holders) == 1 else None
         is_there = anchor is not None and is_within(anchor.path, place)
         return Outcome("holds", "symbol", name, anchors=(anchor,) if anchor and is_there else ())
-    if "import *" in repo.text(place) or "export *" in repo.text(place):
+    is_passed_on = "import *" in repo.text(place) or "export *" in repo.text(place)
+    if is_passed_on or wording.is_hypothetical(claim, name):
         return None
-    actual = definition_of(repo, name.text, claim.file.folder)
-    if actual is None and (repo.code_with_words(name.text) or not written):
+    actual = _definitions(repo, name.text, claim.file.folder)
+    if not actual and (repo.code_with_words(name.text) or not written):
         return None
-    reason = f"{place} has no {name.text}" + (
-        f"; it is defined in {actual.path}." if actual else "."
-    )
-    verdict = "contradicted" if written else "suspect"
-    return Outcome(verdict, "symbol", name, reason, (actual or Anchor(place),))
+    where = f"; it is defined in {' and '.join(it.path for it in actual[:2])}" if actual else ""
+    verdict: Verdict = "contradicted" if written else "suspect"
+    anchors = tuple(actual[:2]) or (Anchor(place),)
+    return Outcome(verdict, "symbol", name, f"{place} has no {name.text}{where}.", anchors)
 
 
 def _file_named(scope: Scope, written: Mention) -> str | None:
@@ -146,4 +157,5 @@ def _listed_under(scope: Scope, mention: Mention) -> str | None:
     if not heads(claim, mention) or not scope.context or not title:
         return None
     place = scope.context[0]
-    return place if place and posixpath.basename(place) in title[0] else None
+    is_title = len(title[0].split()) <= _MAX_TITLE_WORDS and not mention.text.islower()
+    return place if is_title and place and posixpath.basename(place) in title[0] else None

@@ -15,8 +15,8 @@ Version = tuple[int, ...]
 _NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}(?!\d)"
 _STATED = re.compile(
     rf"(?<![\w/.-])(?P<name>[A-Za-z@][\w/@-]*(?:\.js| CSS)?)[*`]*(?: versions?)?[*`]*:?[*`]*"
-    rf"(?: \(?| ?(?=[>≥^]))[*`]*(?P<floor>>= ?|≥ ?|\^)?v?(?P<version>{_NUMBER})(?P<plus>\+| or (?:later|newer|higher|above))?"
-    rf"(?![\w%]|\.\d)(?:(?:,| and)? ?< ?(?P<below>{_NUMBER}))?"
+    rf"(?: | ?\(?(?=[v>≥^]))[*`]*(?P<floor>>= ?|≥ ?|\^)?v?(?P<version>{_NUMBER})(?P<plus>\+| or (?:later|newer|higher|above))?"
+    rf"(?![\w%]|\.\d|-\w| (?:spaces?|files?|tests?|times)\b)(?:(?:,| and)? ?< ?(?P<below>{_NUMBER}))?"
 )
 _ALIASES = {"next.js": "next", "tailwind": "tailwindcss", "tailwind css": "tailwindcss"}
 _RUNTIMES = {

@@ -1,8 +1,9 @@
 """Telling a statement about the repository from an example, a warning or a thing to be made."""
 
 import re
+from collections.abc import Iterable, Iterator
 
-from stilltrue_core.instructions.model import Claim, Mention
+from stilltrue_core.instructions.model import Claim, Mention, Outcome
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?](?:\*\*)?\s+(?=[A-Z`*\[(])")
 _CLAUSE_END = re.compile(r"; | [—–|] | -- ")
@@ -45,19 +46,60 @@ _EXAMPLE_CONTEXT = re.compile(
     r"\b(?:e\.g|examples?|naming|templates?|such as|adding|creating|create|new|output|generat\w+)\b",
     re.IGNORECASE,
 )
+_NAMING = re.compile(
+    r"\b(?:nam(?:e|es|ed|ing)|conventions?|\w*case|suffix|prefix)\b", re.IGNORECASE
+)
 _PLACEHOLDER = re.compile(
     r"[<>{}$*…?]|\.\.\.|\[[\w-]+\]|(?:^|[/_.:-])(?:(?i:foo|bar|baz|qux|xxx+|xyz|abc|my|your|some"
-    r"|something|specific|whatever|placeholder|yyyy|nnn+)|[XYN])(?:$|[/_.:-])|path[/_]to|YYYY"
-    r"|(?:^|[/.])(?:[Mm]y|[Yy]our|[Ss]ome|[Ff]oo)[A-Z]|Foo|Xxx|(?i:(?:snake|kebab|camel|pascal).?case)"
-    r"|(?i:(?:test|file|module|function|method|class|package|feature|component|provider|script"
-    r"|crate|task|dir|folder|pkg|target|plugin|service|command)[_-]?name)"
-    r"|(?:^|[/:])(?:test_(?:file|module|function|method|class|feature|example|x)|TestClass"
-    r"|file|name|example)(?:$|[.:])"
+    r"|something|specific|whatever|placeholder|nnn+)|[XYN])(?:$|[/_.:-])|path[/_]to|(?i:yyyy)"
+    r"|(?:^|[/.])(?:my|your|[Ss]ome)[A-Z]|(?:My|Your)[A-Z]|[Ff]oo(?![a-z])|Xxx|Here\b"
+    r"|(?i:(?:snake|kebab|camel|pascal).?case)"
 )
+_STAND_INS = frozenset(
+    [
+        "name",
+        "file",
+        "filename",
+        "path",
+        "module",
+        "function",
+        "func",
+        "method",
+        "class",
+        "package",
+        "pkg",
+        "feature",
+        "component",
+        "provider",
+        "script",
+        "crate",
+        "dir",
+        "directory",
+        "subdir",
+        "subdirectories",
+        "folder",
+        "target",
+        "plugin",
+        "example",
+        "thing",
+        "topic",
+        "domain",
+        "area",
+    ]
+)
+_FILLERS = frozenset({"test", "new", "to", "the", "task", "service", "command", "tool", "type"})
 
 
 def is_placeholder(text: str) -> bool:
-    return bool(_PLACEHOLDER.search(text))
+    segments = text.split("/")
+    named = segments[1:] if segments[0] in ("pkg", "script") and segments[1:] else segments
+    return bool(_PLACEHOLDER.search(text)) or any(map(_is_stand_in, named))
+
+
+def _is_stand_in(segment: str) -> bool:
+    """Whether it says only what kind of thing goes there, like `test_module.py`."""
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", segment.split(".")[0])}
+    return words <= _STAND_INS | _FILLERS and bool(words & _STAND_INS) and segment != "package.json"
 
 
 def sentence_around(claim: Claim, mention: Mention) -> tuple[str, str]:
@@ -76,6 +118,16 @@ def is_denied(claim: Claim, mention: Mention) -> bool:
     )
 
 
+def unless_excused(claim: Claim, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """The outcomes, with those about a placeholder or a denied thing skipped."""
+    for outcome in outcomes:
+        subject = outcome.subject
+        is_excused = outcome.verdict != "holds" and (
+            is_denied(claim, subject) or is_placeholder(subject.text)
+        )
+        yield Outcome("skipped", outcome.rule, subject) if is_excused else outcome
+
+
 def is_hypothetical(claim: Claim, mention: Mention) -> bool:
     """Whether the thing may be invented, yet to be made, or somebody else's."""
     before, after = _words_around(claim, mention)
@@ -84,6 +136,11 @@ def is_hypothetical(claim: Claim, mention: Mention) -> bool:
         or _MADE.search(f"{before} {after}")
         or any(_EXAMPLE_CONTEXT.search(text) for text in _context(claim))
     )
+
+
+def shows_a_naming_style(claim: Claim, mention: Mention) -> bool:
+    before, _ = _words_around(claim, mention)
+    return any(map(_NAMING.search, [before, *_context(claim)]))
 
 
 def _words_around(claim: Claim, mention: Mention) -> tuple[str, str]:

@@ -1,0 +1,9 @@
+- id: stilltrue-check
+  name: stilltrue check
+  description: Find lines of AGENTS.md, CLAUDE.md and other instruction files that a commit makes false.
+  entry: stilltrue check --no-llm
+  args: [--since, HEAD]
+  language: python
+  # A change to any file can make an instruction false, and so can a deletion.
+  always_run: true
+  pass_filenames: false
