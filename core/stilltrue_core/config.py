@@ -34,7 +34,6 @@ class Config(BaseSettings):
         env_ignore_empty=True,
         extra="forbid",
         frozen=True,
-        use_attribute_docstrings=True,
     )
 
     database_url: SecretStr | None = None
@@ -77,7 +76,7 @@ class Config(BaseSettings):
 
     lease_seconds: float = Field(default=20, ge=1)
     """How long a silent worker keeps a job."""
-    sweep_seconds: float = Field(default=5, gt=0)
+    sweep_seconds: float = Field(default=2, gt=0)
     """How often lost and expired jobs are recovered."""
     gc_seconds: float = Field(default=600, ge=1)
     """How often gc runs."""

@@ -12,3 +12,7 @@ Role = Literal["reader", "writer", "admin"]
 Task = Literal["verify", "contradict", "rebuild", "failure_log", "gc"]
 JobState = Literal["queued", "running", "done", "failed"]
 FailureType = Literal["no_hit", "low_confidence", "timeout", "error"]
+Review = Literal[
+    "contradicted", "violated", "brake", "uncalibrated", "held", "contested", "unmerged"
+]
+Strategy = Literal["fusion", "keywords", "vectors"]

@@ -1,0 +1,30 @@
+"""Every limit on what a client may send. Each is refused with an error that names it."""
+
+MIB = 1024 * 1024
+
+MEMORY_CHARACTERS = 20_000
+"""A memory's text."""
+QUERY_CHARACTERS = 20_000
+"""A recall query."""
+PROMPT_CHARACTERS = 4_000
+"""A custom support prompt, a category's description, or a reviewer's reason."""
+NAME_BYTES = 255
+"""A repo, revision, subject, belief key, symbol, key name or idempotency key."""
+PATH_BYTES = 1024
+"""A file's path."""
+FILE_BYTES = 2 * MIB
+"""One file. The command line marks larger ones as skipped."""
+ANCHORS = 32
+"""Anchors on one memory."""
+CATEGORIES_OF_MEMORY = 16
+"""Categories on one memory."""
+FILES_IN_SYNC = 500_000
+"""Files in one sync."""
+BODY_BYTES = 8 * MIB
+"""A request's body."""
+BULK_BODY_BYTES = 64 * MIB
+"""The body of a sync, an upload of files or an import."""
+PAGE = 1000
+"""Items on one page of a list."""
+RECALL_HITS = 100
+"""Hits in one recall."""

@@ -1,0 +1,1 @@
+"""The bodies of the HTTP interface, shared by the API and the client."""

@@ -1,0 +1,109 @@
+"""Base models, and the kinds of string that a request may hold."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from stilltrue_core import limits
+
+Item = TypeVar("Item")
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_PROBLEMS_SHOWN = 5
+
+
+class Request(BaseModel):
+    """A misspelt field is an error, since ignoring it would lose what it said."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Reply(BaseModel):
+    """Unknown fields are ignored, so that an old client works with a newer server."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Page(Reply, Generic[Item]):
+    items: list[Item]
+    next: str | None = None
+    """The `cursor` of the next page."""
+
+
+def explain(problems: ValidationError | list[ErrorDetails]) -> str:
+    """Say what is wrong with a body, without quoting its values."""
+    details = problems.errors() if isinstance(problems, ValidationError) else problems
+    causes = [_explain_one(problem) for problem in details[:_PROBLEMS_SHOWN]]
+    if len(details) > _PROBLEMS_SHOWN:
+        causes.append(f"and {len(details) - _PROBLEMS_SHOWN} more")
+    return "; ".join(causes).encode(errors="backslashreplace").decode()
+
+
+def _explain_one(problem: ErrorDetails) -> str:
+    place = ".".join(str(part)[:200] for part in problem["loc"] if part not in ("body", "[key]"))
+    return f"{place or 'body'}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, str):
+        if "\x00" in value:
+            raise ValueError("holds a NUL byte, which text cannot")
+        if not value.isascii() and _SURROGATE.search(value):
+            raise ValueError("holds a lone surrogate, so it is not valid Unicode")
+    return value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank")
+    return text
+
+
+def _within(text: str, limit: int) -> str:
+    if len(text.encode()) > limit:
+        raise ValueError(f"is over the limit of {limit:,} bytes")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if _CONTROL.search(text):
+        raise ValueError("holds a control character")
+    return text
+
+
+def check_path(path: str) -> str:
+    path = _within(_one_line(path), limits.PATH_BYTES).removeprefix("./")
+    if path.startswith("/"):
+        raise ValueError("must be relative to the repository's root")
+    if ".." in re.split(r"[/\\]", path):
+        raise ValueError("may not hold '..'")
+    if {"", "."} & set(path.split("/")):
+        raise ValueError("has an empty part")
+    return path
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError("must lie between the years 1900 and 9000")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Storable = BeforeValidator(_storable)
+NotBlank = AfterValidator(_not_blank)
+
+Name = Annotated[
+    str,
+    Storable,
+    NotBlank,
+    AfterValidator(lambda name: _within(_one_line(name), limits.NAME_BYTES)),
+]
+RepoPath = Annotated[str, Storable, AfterValidator(check_path)]
+FileText = Annotated[str, Storable, AfterValidator(lambda text: _within(text, limits.FILE_BYTES))]
+Prose = Annotated[str, Field(max_length=limits.PROMPT_CHARACTERS), Storable]
+ContentHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+"""A time without a zone is in UTC."""
