@@ -1,0 +1,142 @@
+"""Loads what competes with a memory, applies the belief rule, and stores the standings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import or_, select, true
+
+from stilltrue_core import belief
+from stilltrue_core.digest import content_hash
+from stilltrue_core.gc import is_refuted
+from stilltrue_schema import history
+from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.ledger.queue import enqueue_batches
+from stilltrue_schema.memories import ByRepo, read_memories
+from stilltrue_schema.tables import Judgement, LogEntry, Memory
+
+RIVALS_JOB = {"rivals": True}
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Memories that are joined by keys or judgements, with all that the log says of them."""
+
+    memories: Sequence[Memory]
+    log: Sequence[LogEntry]
+    judgements: Sequence[Judgement]
+
+    def beliefs(
+        self, refuted: Set[UUID], as_of: datetime | None = None
+    ) -> dict[UUID, belief.Belief]:
+        """A refuted winner hides nothing, but only a predecessor that checks out may return."""
+        undisturbed = self._settle(set(), as_of)
+        if not refuted:
+            return undisturbed
+        unproven = {
+            memory.id: undisturbed[memory.id]
+            for memory in self.memories
+            if memory.id in undisturbed
+            and undisturbed[memory.id].standing == "superseded"
+            and (memory.baseline is None or memory.stale_since is not None)
+        }
+        return self._settle({*refuted, *unproven}, as_of) | unproven
+
+    def _settle(self, ineligible: Set[UUID], as_of: datetime | None) -> dict[UUID, belief.Belief]:
+        claims = [
+            belief.Claim(
+                memory.id,
+                _competing_key(memory),
+                eligible=memory.id not in ineligible,
+                may_supersede=memory.unmerged_since is None,
+                text_key=content_hash(memory.text) if memory.belief_key else "",
+            )
+            for memory in self.memories
+        ]
+        observations, actions = [], []
+        for entry in (entry for entry in self.log if not entry.withdrawn):
+            moment = entry.at, entry.sequence
+            if entry.kind == "observe":
+                observations.append(belief.Observation(entry.memory_id, entry.reliability, *moment))
+            else:
+                actions.append(
+                    belief.Action(entry.memory_id, entry.kind, *moment, entry.reliability)
+                )
+        links = [
+            belief.Judgement(each.older_id, each.newer_id, each.relation)
+            for each in self.judgements
+            if each.relation
+        ]
+        return belief.settle(claims, observations, links, actions, as_of=as_of)
+
+
+def load_contest(tx: Transaction, seeds: Sequence[Memory]) -> Contest:
+    # Untrusted memories affect no other, so a flood of them need not load one another.
+    matters = true() if any(seed.trusted for seed in seeds) else Memory.trusted
+    found = {seed.id: seed for seed in seeds}
+    judgements: set[Judgement] = set()
+    keys: set[tuple[int, str]] = set()
+    frontier = list(seeds)
+    while frontier:
+        links = _links_of(tx, frontier)
+        judgements.update(links)
+        linked = {end for link in links for end in (link.older_id, link.newer_id)}
+        reached = read_memories(tx, linked - found.keys())
+        for memory in frontier:
+            if (key := _competing_key(memory)) and (memory.scope, key) not in keys:
+                keys.add((memory.scope, key))
+                shares_key = Memory.scope == memory.scope, Memory.belief_key == key
+                reached += tx.scalars(select(Memory).where(*shares_key, matters))
+        frontier = list({each.id: each for each in reached if each.id not in found}.values())
+        found |= {memory.id: memory for memory in frontier}
+    log = tx.scalars(select(LogEntry).where(among(LogEntry.memory_id, found))).all()
+    return Contest(list(found.values()), log, list(judgements))
+
+
+def _links_of(tx: Transaction, memories: Sequence[Memory]) -> Sequence[Judgement]:
+    ids = [memory.id for memory in memories]
+    touches = or_(among(Judgement.older_id, ids), among(Judgement.newer_id, ids))
+    binding = Judgement.relation.in_(("same", "exclusive"))
+    return tx.scalars(select(Judgement).where(touches, binding)).all()
+
+
+def _competing_key(memory: Memory) -> str | None:
+    return None if memory.kind == "episode" else memory.belief_key
+
+
+def resettle(tx: Transaction, seeds: Iterable[Memory], *, root_id: UUID | None = None) -> int:
+    """Bring standings in line with the log, under the repo's lock. Return how many changed."""
+    if not (start := list(seeds)):
+        return 0
+    contest = load_contest(tx, start)
+    refuted = {memory.id for memory in contest.memories if is_refuted(memory)}
+    beliefs = contest.beliefs(refuted)
+    changed = 0
+    to_check: ByRepo = defaultdict(list)
+    for memory in contest.memories:
+        moved = _store(tx, memory, beliefs[memory.id])
+        changed += moved
+        back_in_play = moved and memory.standing in ("asserted", "held")
+        next_in_line = memory.superseded_by in refuted
+        unchecked = memory.stale_since and not memory.check_pending
+        if unchecked and (back_in_play or (next_in_line and memory.verdict is None)):
+            memory.check_pending = True
+            to_check[memory.repo].append(memory.id)
+    if to_check:
+        enqueue_batches(tx, "verify", to_check, root_id=root_id)
+    return changed
+
+
+def _store(tx: Transaction, memory: Memory, settled: belief.Belief) -> bool:
+    moved = memory.standing != settled.standing
+    if moved:
+        history.record(tx, memory, settled.standing, settled.reason)
+    memory.standing, memory.standing_reason = settled.standing, settled.reason
+    memory.probability, memory.entropy = round(settled.probability, 6), round(settled.entropy, 6)
+    memory.superseded_by, memory.contested = settled.superseded_by, settled.contested
+    memory.rivals = list(settled.rivals)
+    if memory.archive_cause == "superseded" and settled.standing != "superseded":
+        history.unarchive(tx, memory, "What replaced it no longer stands over it.")
+    return moved

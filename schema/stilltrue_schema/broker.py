@@ -1,0 +1,70 @@
+"""Redis only delivers. A message names a task and says "there is work"; the ledger says which."""
+
+import logging
+from collections.abc import Mapping
+from typing import get_args
+from urllib.parse import parse_qs, urlsplit
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import Redis, RedisError
+
+from stilltrue_core.config import Config
+from stilltrue_core.errors import InvalidInput
+from stilltrue_core.vocabulary import Task
+
+TASKS: tuple[Task, ...] = get_args(Task)
+MOST_MESSAGES = 32
+"""Sent at once for one task. A worker that finishes a job sends the next message itself."""
+
+log = logging.getLogger(__name__)
+
+
+def task_name(task: str) -> str:
+    return f"stilltrue.{task}"
+
+
+def broker_url(config: Config) -> str:
+    if config.redis_url is None:
+        raise InvalidInput("STILLTRUE_REDIS_URL is not set.")
+    url = config.redis_url.get_secret_value()
+    if urlsplit(url).scheme not in ("redis", "rediss", "redis+socket"):
+        raise InvalidInput("STILLTRUE_REDIS_URL must start with redis, rediss or redis+socket://.")
+    return url
+
+
+class Broker:
+    """Nothing here waits for Redis for much more than a second."""
+
+    def __init__(self, url: str) -> None:
+        timeouts = {"socket_timeout": 1, "socket_connect_timeout": 1}
+        self.redis: Redis = Redis.from_url(_client_url(url), decode_responses=True, **timeouts)
+        self._producer = Celery(broker=url, set_as_current=False)
+        self._producer.conf.update(
+            task_publish_retry=False, broker_transport_options=timeouts | {"max_retries": 0}
+        )
+
+    def wake(self, jobs: Mapping[Task, int]) -> None:
+        try:
+            for task, count in jobs.items():
+                for _ in range(min(count, MOST_MESSAGES)):
+                    self._producer.send_task(task_name(task), queue=task, ignore_result=True)
+        except (OperationalError, RedisError, OSError):
+            log.warning("Redis did not take a message; the sweep will send it again")
+
+    def top_up(self, due: Mapping[Task, int]) -> None:
+        """Replace lost messages, without piling up more behind a backlog."""
+        self.wake(
+            {task: min(count, MOST_MESSAGES) - self._waiting(task) for task, count in due.items()}
+        )
+
+    def _waiting(self, task: Task) -> int:
+        return int(self.redis.execute_command("LLEN", task))  # type: ignore[no-untyped-call]
+
+
+def _client_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme != "redis+socket":
+        return url
+    database = parse_qs(parts.query).get("virtual_host", ["0"])[0]
+    return f"unix://{parts.netloc}{parts.path}?db={database}"

@@ -1,0 +1,153 @@
+"""Transactions, each confined to one tenant by row-level security."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Engine,
+    any_,
+    create_engine,
+    func,
+    insert,
+    literal,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.orm import QueryableAttribute, Session
+
+from stilltrue_core.config import Config
+from stilltrue_core.digest import digest_number
+from stilltrue_core.errors import InvalidInput
+from stilltrue_core.vocabulary import Task
+from stilltrue_schema.tables import Base
+
+TENANT_ROLE = "stilltrue_tenant"
+SYSTEM_ROLE = "stilltrue_system"
+
+Wake = Callable[[Mapping[Task, int]], None]
+
+# All of these end with the transaction, so nothing leaks through a pool. The idle limit frees the
+# locks of a process that has frozen.
+_ENTER = text("""
+    SELECT set_config('role', :role, true),
+           set_config('stilltrue.tenant', :tenant, true),
+           set_config('lock_timeout', '60s', true),
+           set_config('idle_in_transaction_session_timeout', '45s', true),
+           set_config('jit', 'off', true),
+           set_config('timezone', 'UTC', true)
+""")
+
+
+class Transaction(Session):
+    tenant_id: UUID
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.enqueued: Counter[Task] = Counter()
+        self._appended: dict[type[Base], list[dict[str, object]]] = defaultdict(list)
+
+    def append(self, table: type[Base], **row: object) -> None:
+        """Insert a row that this transaction will not read, in one batch at its end."""
+        self._appended[table].append(row)
+
+    def insert_appended(self) -> None:
+        self.flush()
+        for table, rows in self._appended.items():
+            self.connection().execute(insert(table), rows)
+        self._appended.clear()
+
+    def lock_repo(self, repo: str | None) -> None:
+        """Take the lock that every change to a repo's files or memories is made under.
+
+        One lock for all of them orders syncs, writes, verdicts and gc, and cannot deadlock.
+        """
+        self.execute(select(func.pg_advisory_xact_lock(digest_number(self.tenant_id, repo))))
+
+    def try_lock(self, name: str) -> bool:
+        lock = func.pg_try_advisory_xact_lock(digest_number(self.tenant_id, "named", name))
+        return bool(self.scalar(select(lock)))
+
+    @contextmanager
+    def rehearsal(self, undo: bool) -> Iterator[None]:
+        """With `undo`, nothing that is done inside is kept."""
+        if not undo:
+            yield
+            return
+        self.insert_appended()
+        enqueued, savepoint = self.enqueued.copy(), self.begin_nested()
+        yield
+        savepoint.rollback()
+        self._appended.clear()
+        self.enqueued = enqueued
+
+    def lock_repos(self, repos: Iterable[str | None]) -> None:
+        for repo in sorted(set(repos), key=lambda name: name or ""):
+            self.lock_repo(repo)
+
+
+class Database:
+    def __init__(self, url: str, *, wake: Wake | None = None, connections: int = 2) -> None:
+        self._wake = wake
+        self.engine = create_engine(
+            driver_url(url),
+            pool_size=connections,
+            max_overflow=connections,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            # Prepared statements collide behind PgBouncer.
+            connect_args={"prepare_threshold": None, "connect_timeout": 5},
+        )
+
+    @contextmanager
+    def tenant(self, tenant_id: UUID) -> Iterator[Transaction]:
+        with self._begin(TENANT_ROLE, str(tenant_id)) as tx:
+            tx.tenant_id = tenant_id
+            yield tx
+
+    @contextmanager
+    def system(self) -> Iterator[Transaction]:
+        """Sees the tenants, keys and job ledger of all, and the memories and code of none."""
+        with self._begin(SYSTEM_ROLE, "") as tx:
+            yield tx
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _begin(self, role: str, tenant: str) -> Iterator[Transaction]:
+        with Transaction(self.engine) as tx, tx.begin():
+            tx.connection().execute(_ENTER, {"role": role, "tenant": tenant})
+            yield tx
+            tx.insert_appended()
+        if tx.enqueued and self._wake:
+            self._wake(tx.enqueued)
+
+
+def among(column: QueryableAttribute[Any], values: Iterable[object]) -> ColumnElement[bool]:
+    """`IN`, as one array parameter, for any number of values."""
+    return column == any_(literal(list(values), ARRAY(column.type)))
+
+
+def configured_url(config: Config) -> str:
+    if config.database_url is None:
+        raise InvalidInput("STILLTRUE_DATABASE_URL is not set.")
+    return config.database_url.get_secret_value()
+
+
+def driver_url(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgres", "postgresql"):
+        raise InvalidInput("STILLTRUE_DATABASE_URL must look like postgresql://user@host/database.")
+    return parsed.set(drivername="postgresql+psycopg")

@@ -1,0 +1,160 @@
+"""Taking a job, and the guarded ways of letting go of it.
+
+queued ──claim──> running ──finish──> done
+  ^                  ├──snooze (no attempt used)──> queued
+  │                  └──fail, or the lease expires──> queued, or after the last attempt:
+  └──────replay────── failed
+"""
+
+import random
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+from uuid import UUID, uuid4
+
+from sqlalchemy import case, func, select, text, update
+
+from stilltrue_core.clock import now
+from stilltrue_core.config import Config
+from stilltrue_core.errors import StilltrueError
+from stilltrue_core.vocabulary import Task
+from stilltrue_schema.database import Database, Transaction
+from stilltrue_schema.tables import Job
+from stilltrue_schema.tables.base import Json
+
+LONGEST_BACKOFF_SECONDS = 30
+
+WaitsFor = Literal["scorer", "embedder", "budget"]
+
+
+class LeaseLost(StilltrueError):
+    """Another worker has the job now. Raising this rolls back what this one was writing."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    tenant_id: UUID
+    id: UUID
+    root_id: UUID
+    task: Task
+    repo: str | None
+    memory_ids: list[UUID]
+    options: Json
+    report: Json
+    attempts: int
+    waits_for: WaitsFor | None
+    claim: UUID
+
+
+_IS_DUE = """
+    state = 'queued' AND run_after <= now()
+    AND NOT (:scorer_paused AND waits_for IS NOT DISTINCT FROM 'scorer')
+"""
+
+# The lateral join walks the tenants from the longest unserved and stops at the first with work.
+_CLAIM = text(f"""
+    WITH next AS (
+        SELECT job.tenant_id, job.id
+        FROM (SELECT tenant_id FROM turns ORDER BY served_at OFFSET 0) AS turn,
+        LATERAL (
+            SELECT tenant_id, id FROM jobs
+            WHERE task = :task AND tenant_id = turn.tenant_id AND {_IS_DUE}
+            ORDER BY run_after LIMIT 1 FOR UPDATE SKIP LOCKED
+        ) AS job
+        LIMIT 1
+    ), served AS (
+        UPDATE turns SET served_at = now() FROM next WHERE turns.tenant_id = next.tenant_id
+    )
+    UPDATE jobs SET state = 'running', claim = :claim, lease_until = now() + :lease
+    FROM next WHERE jobs.tenant_id = next.tenant_id AND jobs.id = next.id
+    RETURNING jobs.tenant_id, jobs.id, root_id, task, repo, memory_ids, options, report, attempts,
+              waits_for, claim
+""")
+
+_DUE = text(f"SELECT task, count(*) FROM jobs WHERE {_IS_DUE} GROUP BY task")
+
+
+def claim(database: Database, task: Task, seconds: float, *, scorer_paused: bool) -> Lease | None:
+    arguments = {
+        "task": task,
+        "claim": uuid4(),
+        "lease": timedelta(seconds=seconds),
+        "scorer_paused": scorer_paused,
+    }
+    with database.system() as tx:
+        row = tx.execute(_CLAIM, arguments).first()
+    return Lease(*row) if row else None
+
+
+def renew(tx: Transaction, job: Lease, seconds: float) -> None:
+    _guarded(tx, job, lease_until=func.clock_timestamp() + timedelta(seconds=seconds))
+
+
+def save_progress(tx: Transaction, job: Lease, report: Json, options: Json) -> None:
+    _guarded(tx, job, report=report, options=options)
+
+
+def finish(tx: Transaction, job: Lease, report: Json) -> None:
+    # The options go too: a job may carry a tenant's text there.
+    done = {"state": "done", "finished_at": now(), "error": None, "waits_for": None}
+    _guarded(tx, job, claim=None, report=report, memory_ids=[], options={}, **done)
+
+
+def snooze(
+    tx: Transaction,
+    job: Lease,
+    waits_for: WaitsFor | None,
+    until: datetime | None,
+    **progress: object,
+) -> None:
+    """Go to the back of the tenant's queue without using an attempt."""
+    run_after = until or func.clock_timestamp()
+    _guarded(
+        tx, job, state="queued", claim=None, waits_for=waits_for, run_after=run_after, **progress
+    )
+
+
+def fail(tx: Transaction, job: Lease, config: Config, error: str, **progress: object) -> None:
+    attempts = job.attempts + 1
+    backoff = min(config.retry_seconds * 2 ** min(job.attempts, 30), LONGEST_BACKOFF_SECONDS)
+    if attempts >= config.max_attempts:
+        outcome: dict[str, object] = {"state": "failed", "finished_at": now()}
+    else:
+        wait = timedelta(seconds=backoff * random.uniform(0.5, 1))
+        outcome = {"state": "queued", "run_after": func.clock_timestamp() + wait}
+    _guarded(tx, job, claim=None, attempts=attempts, error=error, **outcome, **progress)
+
+
+def _guarded(tx: Transaction, job: Lease, **values: object) -> None:
+    held = update(Job).where(
+        Job.tenant_id == job.tenant_id, Job.id == job.id, Job.claim == job.claim
+    )
+    if tx.connection().execute(held.values(**values)).rowcount == 0:
+        raise LeaseLost(f"The lease on job {job.id} has passed to another worker.")
+
+
+def recover_expired(tx: Transaction, max_attempts: int) -> int:
+    """Free the jobs of dead workers. That uses an attempt, as the job may be what killed them."""
+    expired = (
+        select(Job.tenant_id, Job.id)
+        .where(Job.state == "running", Job.lease_until < func.now())
+        .with_for_update(skip_locked=True)
+        .subquery()
+    )
+    exhausted = Job.attempts + 1 >= max_attempts
+    recovery = (
+        update(Job)
+        .where(Job.tenant_id == expired.c.tenant_id, Job.id == expired.c.id)
+        .values(
+            state=case((exhausted, "failed"), else_="queued"),
+            finished_at=case((exhausted, func.now())),
+            attempts=Job.attempts + 1,
+            claim=None,
+            error="Its worker stopped answering.",
+        )
+    )
+    return tx.connection().execute(recovery).rowcount
+
+
+def count_due(tx: Transaction, *, scorer_paused: bool) -> dict[Task, int]:
+    return dict(tx.execute(_DUE, {"scorer_paused": scorer_paused}).tuples().all())

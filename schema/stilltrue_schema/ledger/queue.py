@@ -1,0 +1,87 @@
+"""Adding jobs, and sending failed or waiting ones round again."""
+
+from collections.abc import Mapping, Sequence
+from uuid import UUID, uuid4
+
+from sqlalchemy import ColumnElement, func, update
+
+from stilltrue_core.clock import now
+from stilltrue_core.vocabulary import Task
+from stilltrue_schema.database import Transaction
+from stilltrue_schema.tables import Job
+from stilltrue_schema.tables.base import Json
+
+BATCH = 128
+"""Memories in one job: enough to fill a scorer, few enough for tenants to take turns often."""
+
+
+def enqueue(
+    tx: Transaction, task: Task, *, repo: str | None = None, options: Json | None = None
+) -> UUID:
+    return _add(tx, task, [(repo, [])], options, None)
+
+
+def enqueue_batches(
+    tx: Transaction,
+    task: Task,
+    memories: Mapping[str | None, Sequence[UUID]],
+    *,
+    options: Json | None = None,
+    root_id: UUID | None = None,
+) -> UUID:
+    """Split the memories of each repo into jobs, and return the id that stands for them all."""
+    batches = [
+        (repo, list(ids[start : start + BATCH]))
+        for repo, ids in memories.items()
+        for start in range(0, len(ids), BATCH)
+    ]
+    return _add(tx, task, batches, options, root_id)
+
+
+def _add(
+    tx: Transaction,
+    task: Task,
+    batches: Sequence[tuple[str | None, list[UUID]]],
+    options: Json | None,
+    root_id: UUID | None,
+) -> UUID:
+    first_id = uuid4()
+    # A request with nothing to do still has a job, so that its caller has one to wait for.
+    rows = batches or ([] if root_id else [(None, [])])
+    for index, (repo, memory_ids) in enumerate(rows):
+        tx.append(
+            Job,
+            id=uuid4() if index else first_id,
+            root_id=root_id or first_id,
+            task=task,
+            repo=repo,
+            memory_ids=memory_ids,
+            options=options or {},
+            state="queued" if batches else "done",
+            finished_at=None if batches else now(),
+            report={},
+        )
+    if batches:
+        tx.enqueued[task] += len(batches)
+    return root_id or first_id
+
+
+def replay(tx: Transaction, root_id: UUID | None = None) -> int:
+    """Give failed jobs, of one request or of all, a new set of attempts."""
+    chosen = [Job.root_id == root_id] if root_id else []
+    return _requeue(tx, Job.state == "failed", *chosen, attempts=0)
+
+
+def release_budget_waits(tx: Transaction) -> None:
+    _requeue(tx, Job.state == "queued", Job.waits_for == "budget")
+
+
+def _requeue(tx: Transaction, *conditions: ColumnElement[bool], **values: object) -> int:
+    tasks = tx.scalars(
+        update(Job)
+        .where(*conditions)
+        .values(state="queued", run_after=func.now(), waits_for=None, finished_at=None, **values)
+        .returning(Job.task)
+    ).all()
+    tx.enqueued.update(tasks)
+    return len(tasks)

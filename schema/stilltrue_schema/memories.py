@@ -1,0 +1,63 @@
+"""Reading memories, and asking for them to be checked."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, select, update
+
+from stilltrue_core.digest import digest_number
+from stilltrue_core.errors import NotFound
+from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.tables import Memory
+
+ByRepo = dict[str | None, list[UUID]]
+
+
+def scope_of(repo: str | None, subject: str | None) -> int:
+    return digest_number(repo, subject)
+
+
+def read_memory(tx: Transaction, memory_id: UUID) -> Memory:
+    if found := read_memories(tx, [memory_id]):
+        return found[0]
+    raise NotFound(f"There is no memory {memory_id}.")
+
+
+def read_memories(tx: Transaction, ids: Iterable[UUID]) -> list[Memory]:
+    """Those that still exist, in the order of `ids`."""
+    order = list(ids)
+    if not order:
+        return []
+    found = {each.id: each for each in tx.scalars(select(Memory).where(among(Memory.id, order)))}
+    return [found[each] for each in order if each in found]
+
+
+def lock_memory(tx: Transaction, memory_id: UUID) -> Memory:
+    tx.lock_repos(tx.scalars(select(Memory.repo).where(Memory.id == memory_id)))
+    return read_memory(tx, memory_id)
+
+
+def in_repo(repo: str | None) -> list[ColumnElement[bool]]:
+    """A filter for a request that names one repo or, with None, means them all."""
+    return [Memory.repo == repo] if repo else []
+
+
+def ids_by_repo(tx: Transaction, *conditions: ColumnElement[bool]) -> ByRepo:
+    found: ByRepo = defaultdict(list)
+    rows = tx.execute(select(Memory.repo, Memory.id).where(*conditions).order_by(Memory.number))
+    for repo, memory_id in rows:
+        found[repo].append(memory_id)
+    return found
+
+
+def await_check(tx: Transaction, *conditions: ColumnElement[bool]) -> ByRepo:
+    """Mark memories as waiting for a check, which the caller must enqueue."""
+    chosen = ids_by_repo(tx, *conditions)
+    tx.lock_repos(chosen)
+    for ids in chosen.values():
+        waiting = (
+            update(Memory).where(among(Memory.id, ids), *conditions).values(check_pending=True)
+        )
+        tx.connection().execute(waiting)
+    return chosen

@@ -1,0 +1,57 @@
+"""Bringing a database up to this release's schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config as AlembicConfig
+from alembic.util import CommandError
+from sqlalchemy import Connection, NullPool, create_engine, text
+from sqlalchemy.exc import DBAPIError
+
+from stilltrue_core.digest import digest_number
+from stilltrue_core.errors import Unavailable
+from stilltrue_schema.database import SYSTEM_ROLE, TENANT_ROLE, driver_url
+
+
+def upgrade(url: str) -> None:
+    engine = create_engine(driver_url(url), poolclass=NullPool, connect_args={"connect_timeout": 5})
+    try:
+        with engine.begin() as connection:
+            connection.execute(
+                text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": digest_number("migrate")}
+            )
+            create_roles(connection)
+            command.upgrade(alembic_config(connection), "head")
+    except DBAPIError as error:
+        raise Unavailable(f"Cannot migrate the database: {error.orig}") from None
+    except CommandError as error:
+        raise Unavailable(f"A newer Stilltrue wrote this database; upgrade. ({error})") from None
+
+
+def alembic_config(connection: Connection) -> AlembicConfig:
+    config = AlembicConfig(attributes={"connection": connection})
+    scripts = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", scripts.replace("%", "%%"))
+    return config
+
+
+def create_roles(connection: Connection) -> None:
+    """Roles belong to the server and not to a database, so no migration or dump holds them."""
+    for role in (TENANT_ROLE, SYSTEM_ROLE):
+        bypasses = connection.scalar(
+            text("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = :role"),
+            {"role": role},
+        )
+        if bypasses:
+            raise Unavailable(f"The role {role} bypasses row-level security; take that from it.")
+        if bypasses is None:
+            connection.execute(text(f"CREATE ROLE {role} NOLOGIN"))
+        if not _may_become(connection, role):
+            connection.execute(text(f"GRANT {role} TO CURRENT_USER"))
+
+
+def _may_become(connection: Connection, role: str) -> bool:
+    version = connection.dialect.server_version_info or ()
+    privilege = "SET" if version >= (16,) else "MEMBER"
+    question = text("SELECT pg_has_role(CAST(:role AS name), :privilege)")
+    return bool(connection.scalar(question, {"role": role, "privilege": privilege}))

@@ -1,0 +1,34 @@
+"""Every table. Row-level security supplies and checks `tenant_id`, so queries never name it."""
+
+from stilltrue_schema.tables.base import Base
+from stilltrue_schema.tables.beliefs import Judgement, LogEntry
+from stilltrue_schema.tables.code import Blob, Definition, File, Repo, Watch
+from stilltrue_schema.tables.memories import Category, Event, IdempotentWrite, Memory
+from stilltrue_schema.tables.search import Failure, Passage, Posting, Scope
+from stilltrue_schema.tables.tenancy import Key, Tenant
+from stilltrue_schema.tables.work import Job, Score, Turn, Usage
+
+__all__ = [
+    "Base",
+    "Blob",
+    "Category",
+    "Definition",
+    "Event",
+    "Failure",
+    "File",
+    "IdempotentWrite",
+    "Job",
+    "Judgement",
+    "Key",
+    "LogEntry",
+    "Memory",
+    "Passage",
+    "Posting",
+    "Repo",
+    "Scope",
+    "Score",
+    "Tenant",
+    "Turn",
+    "Usage",
+    "Watch",
+]

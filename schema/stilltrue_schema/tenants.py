@@ -1,0 +1,58 @@
+"""Tenants, their settings and their keys."""
+
+import secrets
+from uuid import uuid4
+
+from pydantic import ValidationError
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from stilltrue_core.digest import content_hash
+from stilltrue_core.errors import Conflict, InvalidInput
+from stilltrue_core.wire.base import explain
+from stilltrue_core.wire.tenancy import NewKey, Settings
+from stilltrue_schema.database import Database, Transaction
+from stilltrue_schema.tables import Key, Tenant, Turn
+
+
+def create_tenant(database: Database, name: str) -> str:
+    """Return the new tenant's admin key."""
+    try:
+        NewKey(name=name)
+    except ValidationError as error:
+        raise InvalidInput(f"The tenant's {explain(error)}") from None
+    try:
+        with database.tenant(uuid4()) as tx:
+            tx.add_all([Tenant(id=tx.tenant_id, name=name), Turn()])
+            tx.flush()
+            return mint_key(tx, NewKey(name="admin", role="admin", channel="user"))[1]
+    except IntegrityError:
+        raise Conflict(f"There is already a tenant named {name!r}.") from None
+
+
+def list_tenants(database: Database) -> list[Tenant]:
+    with database.system() as tx:
+        return list(tx.scalars(select(Tenant).order_by(Tenant.name)))
+
+
+def read_settings(tx: Transaction) -> Settings:
+    return Settings.model_validate(tx.scalar(select(Tenant.settings)))
+
+
+def mint_key(tx: Transaction, wanted: NewKey) -> tuple[Key, str]:
+    # 256 random bits cannot be guessed from their hash, so a slow hash would add nothing.
+    secret = f"st_{secrets.token_urlsafe(32)}"
+    key = Key(hash=content_hash(secret), **wanted.model_dump())
+    tx.add(key)
+    tx.flush()
+    return key, secret
+
+
+def find_key(database: Database, secret: str) -> tuple[Key, Tenant] | None:
+    query = (
+        select(Key, Tenant)
+        .join(Tenant, Tenant.id == Key.tenant_id)
+        .where(Key.hash == content_hash(secret), Key.revoked_at.is_(None))
+    )
+    with database.system() as tx:
+        return tx.execute(query).tuples().first()

@@ -1,0 +1,119 @@
+"""The files at the head of a repo: reading them as a `Tree`, and changing them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from sqlalchemy import delete, func, select, text
+
+from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.tables import Blob, Definition, File, Repo
+
+
+def read_repo(tx: Transaction, name: str | None) -> Repo | None:
+    return tx.scalar(select(Repo).where(Repo.name == name)) if name else None
+
+
+class StoredTree:
+    """It remembers what it has read, so it lasts no longer than its transaction."""
+
+    def __init__(self, tx: Transaction, repo: str) -> None:
+        self._db = tx.connection()
+        self._repo = repo
+        self._texts: dict[str, str | None] = {}
+        self._skipped: set[str] = set()
+        self._defining: dict[str, Sequence[str]] = {}
+        self._mentioning: dict[tuple[str, int], Sequence[str]] = {}
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        if not (unread := set(paths) - self._texts.keys()):
+            return
+        found = self._db.execute(
+            select(File.path, Blob.content)
+            .outerjoin(Blob, Blob.hash == File.hash)
+            .where(File.repo == self._repo, among(File.path, unread))
+        ).all()
+        self._texts |= dict.fromkeys(unread) | dict(found)
+        self._skipped |= {path for path, content in found if content is None}
+
+    def read(self, path: str) -> str | None:
+        if path not in self._texts:
+            self.prefetch([path])
+        return self._texts[path]
+
+    def is_skipped(self, path: str) -> bool:
+        return self.read(path) is None and path in self._skipped
+
+    def paths(self) -> Sequence[str]:
+        return self._paths
+
+    @cached_property
+    def _paths(self) -> Sequence[str]:
+        files = self._db.execute(
+            select(File.path, File.hash.is_(None)).where(File.repo == self._repo)
+        )
+        skipped = dict(files.tuples().all())
+        self._skipped |= {path for path in skipped if skipped[path]}
+        self._texts |= dict.fromkeys(self._skipped)
+        return sorted(skipped)
+
+    def defining(self, name: str) -> Sequence[str]:
+        if name not in self._defining:
+            where = Definition.repo == self._repo, Definition.name == name
+            self._defining[name] = sorted(self._db.scalars(select(Definition.path).where(*where)))
+        return self._defining[name]
+
+    def mentioning(self, needle: str, limit: int) -> Sequence[str]:
+        if (needle, limit) not in self._mentioning:
+            content = select(Blob.content).where(Blob.hash == File.hash).scalar_subquery()
+            found = self._db.scalars(
+                select(File.path)
+                .where(File.repo == self._repo, func.strpos(content, needle) > 0)
+                .order_by(File.path)
+                .limit(limit)
+            )
+            self._mentioning[needle, limit] = sorted(found)
+        return self._mentioning[needle, limit]
+
+
+_NAMES_IN_FILES = """
+    SELECT name, path FROM files, unnest((SELECT names FROM blobs WHERE hash = files.hash)) AS name
+    WHERE repo = :repo AND path = ANY(:paths)
+"""
+_FORGET_NAMES = text(f"""
+    DELETE FROM definitions USING ({_NAMES_IN_FILES}) AS old
+    WHERE repo = :repo AND definitions.name = old.name AND definitions.path = old.path
+""")
+_LEARN_NAMES = text(f"""
+    INSERT INTO definitions (repo, name, path)
+    SELECT :repo, name, path FROM ({_NAMES_IN_FILES}) AS new
+""")
+_ADD_FILES = text("""
+    INSERT INTO files (repo, path, hash)
+    SELECT :repo, * FROM unnest(CAST(:paths AS text[]), CAST(:hashes AS text[]))
+""")
+
+
+def change_files(
+    tx: Transaction,
+    repo: str,
+    hashes: Mapping[str, str | None],
+    deleted: Iterable[str],
+    *,
+    full: bool,
+) -> list[str]:
+    """Set each path to its hash (None if it was skipped). Return those that really changed."""
+    db = tx.connection()
+    stored = select(File.path, File.hash).where(File.repo == repo)
+    if not full:
+        stored = stored.where(among(File.path, [*hashes, *deleted]))
+    before = dict(db.execute(stored).tuples().all())
+    outgoing = [path for path in before if path not in hashes or hashes[path] != before[path]]
+    incoming = [path for path in hashes if path not in before or hashes[path] != before[path]]
+    if outgoing:
+        db.execute(_FORGET_NAMES, {"repo": repo, "paths": outgoing})
+        db.execute(delete(File).where(File.repo == repo, among(File.path, outgoing)))
+    if incoming:
+        arguments = {"repo": repo, "paths": incoming}
+        db.execute(_ADD_FILES, arguments | {"hashes": [hashes[path] for path in incoming]})
+        db.execute(_LEARN_NAMES, arguments)
+    return sorted({*outgoing, *incoming})
