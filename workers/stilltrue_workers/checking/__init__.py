@@ -1,0 +1,1 @@
+"""Checking memories against code: look, ask, decide, write."""

@@ -1,0 +1,168 @@
+"""Setting a new memory against its close rivals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.dialects.postgresql import insert
+
+from stilltrue_core.code.model import Anchor
+from stilltrue_core.scorers.base import Answer, RelationQuestion
+from stilltrue_core.search.embedding import Embedder, Vectors
+from stilltrue_core.search.rivals import MAX_RIVALS, Note, close_rivals
+from stilltrue_core.vocabulary import Relation
+from stilltrue_schema.baselines import anchors_of
+from stilltrue_schema.beliefs import resettle
+from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.ledger.leases import Lease
+from stilltrue_schema.memories import read_memories
+from stilltrue_schema.search import Probe, search
+from stilltrue_schema.tables import Judgement, Memory, Passage
+from stilltrue_schema.tenants import read_settings
+from stilltrue_workers.running import conclude
+from stilltrue_workers.runtime import Runtime
+from stilltrue_workers.scoring.inquiry import Asking, Inquiry
+
+NEIGHBOURS = 24
+"""Taken from each search, of which there is one for each passage."""
+CONFIDENCE = 0.8
+"""Under this, a relation is undecided: a missed link is better than a false one."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    memory_id: UUID
+    rival_id: UUID
+    question: RelationQuestion
+
+
+def meet_rivals(runtime: Runtime, job: Lease) -> None:
+    with runtime.database.tenant(job.tenant_id) as tx:
+        settings = read_settings(tx)
+        pairs = {
+            memory.id: _pairs(tx, memory, runtime.embedder)
+            for memory in read_memories(tx, job.memory_ids)
+        }
+
+    inquiry = Inquiry(runtime, job, settings)
+    inquiry.ask([Asking(each.memory_id, each.question) for own in pairs.values() for each in own])
+
+    remaining, judged = [], 0
+    with runtime.database.tenant(job.tenant_id) as tx:
+        for memory_id, own in pairs.items():
+            answers = {pair: answer for pair in own if (answer := inquiry.answer(pair.question))}
+            if len(answers) < len(own):
+                remaining.append(memory_id)
+            elif answers:
+                tx.lock_repo(job.repo)
+                judged += _record(tx, memory_id, answers, inquiry)
+        conclude(runtime, tx, job, {"judged": judged, **inquiry.usage}, remaining, inquiry.setback)
+
+
+def _pairs(tx: Transaction, memory: Memory, embedder: Embedder) -> list[Pair]:
+    own = _vectors(tx, [memory.id], embedder).get(memory.id)
+    conditions = _may_compete(memory)
+    near: dict[UUID, float] = {}
+    for part, vector in enumerate([None] if own is None else own):
+        probe = Probe(() if part else memory.terms, vector, embedder)
+        near |= search(tx, probe, [memory.scope], *conditions, candidates=NEIGHBOURS)
+    neighbours = {each.id: each for each in read_memories(tx, near) if _share_code(memory, each)}
+    vectors = _vectors(tx, list(neighbours), embedder)
+    note = Note(memory.id, memory.text, own)
+    close: list[Memory] = []
+    # What is asserted now matters more than a value's history.
+    for asserted in (True, False):
+        group = [each for each in neighbours.values() if (each.standing == "asserted") == asserted]
+        notes = [Note(each.id, each.text, vectors.get(each.id)) for each in group]
+        close += [neighbours[rival_id] for rival_id, _ in close_rivals(note, notes)]
+    return [Pair(memory.id, rival.id, _question(memory, rival)) for rival in close[:MAX_RIVALS]]
+
+
+def _may_compete(memory: Memory) -> list[ColumnElement[bool]]:
+    conditions = [Memory.id != memory.id, Memory.kind != "episode"]
+    # Numbers follow the order of commits in a repo, so the later of any two finds the earlier.
+    # A promoted memory was hidden from those that came after it, so it looks both ways.
+    if memory.decisions == 0:
+        conditions.append(Memory.number < memory.number)
+    # Two writers that gave keys have said what their memories compete with.
+    if memory.belief_key is not None:
+        conditions.append(Memory.belief_key.is_(None))
+    return conditions
+
+
+def _share_code(one: Memory, other: Memory) -> bool:
+    """Notes on different code may use the same words, with other values, and both be true."""
+    ours, theirs = anchors_of(one), anchors_of(other)
+    if not (ours and theirs):
+        return True
+    lines_compare = all(not (each.stale_since or each.unmerged_since) for each in (one, other))
+    return any(
+        a.path == b.path and (not lines_compare or _overlap(a, b)) for a in ours for b in theirs
+    )
+
+
+def _overlap(a: Anchor, b: Anchor) -> bool:
+    if not (a.start and a.end and b.start and b.end):
+        return True
+    return a.start <= b.end and b.start <= a.end
+
+
+def _question(one: Memory, other: Memory) -> RelationQuestion:
+    older, newer = sorted((one, other), key=lambda each: (each.observed_at, each.number))
+    return RelationQuestion(older.text, newer.text)
+
+
+def _vectors(tx: Transaction, ids: Sequence[UUID], embedder: Embedder) -> dict[UUID, Vectors]:
+    rows = tx.execute(
+        select(Passage.memory_id, Passage.embedding)
+        .where(among(Passage.memory_id, ids), Passage.model == embedder.name)
+        .order_by(Passage.memory_id, Passage.part)
+    )
+    parts = defaultdict(list)
+    for memory_id, embedding in rows:
+        parts[memory_id].append(embedding)
+    return {each: np.array(vectors, dtype=np.float32) for each, vectors in parts.items()}
+
+
+def _record(tx: Transaction, memory_id: UUID, answers: dict[Pair, Answer], inquiry: Inquiry) -> int:
+    present = {
+        m.id: m for m in read_memories(tx, [memory_id, *(pair.rival_id for pair in answers)])
+    }
+    if (memory := present.pop(memory_id, None)) is None:
+        return 0
+    excluded = []
+    for pair, answer in answers.items():
+        if (rival := present.get(pair.rival_id)) is None:
+            continue
+        is_sure = (answer.probability or 0) >= CONFIDENCE and not inquiry.is_uncalibrated(answer)
+        relation = answer.relation if is_sure else None
+        _link(tx, memory, rival, relation, answer.reason)
+        if relation == "exclusive":
+            excluded.append(rival)
+        elif relation is None and rival.id not in memory.undecided_rivals:
+            memory.undecided_rivals = [*memory.undecided_rivals, rival.id]
+    if len(answers) == MAX_RIVALS and memory.trusted:
+        _inherit_history(tx, memory, excluded)
+    resettle(tx, [memory])
+    return len(present)
+
+
+def _inherit_history(tx: Transaction, memory: Memory, excluded: Sequence[Memory]) -> None:
+    """A history longer than the cap cannot all be asked about, and must not come back for that."""
+    for rival in excluded:
+        if rival.standing == "asserted" and rival.rivals:
+            replaced = Memory.scope == rival.scope, Memory.superseded_by == rival.id
+            for earlier in tx.scalars(select(Memory).where(*replaced, Memory.id != memory.id)):
+                reason = f"Memory {rival.id} had replaced it, and is excluded in its turn."
+                _link(tx, memory, earlier, "exclusive", reason)
+
+
+def _link(
+    tx: Transaction, one: Memory, other: Memory, relation: Relation | None, reason: str | None
+) -> None:
+    older, newer = sorted((one, other), key=lambda each: each.number)
+    values = {"older_id": older.id, "newer_id": newer.id, "relation": relation, "reason": reason}
+    tx.execute(insert(Judgement).values(values).on_conflict_do_nothing())

@@ -1,0 +1,119 @@
+"""Running one job of the ledger: claim it, keep its lease alive, and say how it went."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from stilltrue_core.clock import now
+from stilltrue_core.errors import StilltrueError
+from stilltrue_core.logs import describe_error
+from stilltrue_core.search.embedding import PAUSE_SECONDS
+from stilltrue_core.vocabulary import Task
+from stilltrue_schema.database import Transaction
+from stilltrue_schema.ledger import leases
+from stilltrue_schema.ledger.leases import Lease, LeaseLost, WaitsFor
+from stilltrue_schema.ledger.reports import merge_reports
+from stilltrue_schema.tables.base import Json
+from stilltrue_schema.vitals import read_vitals
+from stilltrue_workers.runtime import Runtime, current_runtime
+
+SLICE_SECONDS = 10.0
+"""After this a job starts nothing new, and goes behind other tenants' jobs for the rest."""
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Runtime, Lease], None]
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Why some of a job was not done."""
+
+    kind: Literal["error"] | WaitsFor
+    message: str
+
+
+def run_next(task: Task, handler: Handler) -> str | None:
+    """Run whichever job is next, and return its id, which is all that Flower shows of it."""
+    runtime = current_runtime()
+    paused = read_vitals(runtime.broker.redis).scorer_paused
+    job = leases.claim(runtime.database, task, runtime.config.lease_seconds, scorer_paused=paused)
+    if job is None:
+        return None
+    started = time.monotonic()
+    context = {"task": task, "job": job.id, "request": job.root_id, "tenant": job.tenant_id}
+    try:
+        with _heartbeat(runtime, job):
+            handler(runtime, job)
+        log.info("Ran a job", extra=context | {"seconds": round(time.monotonic() - started, 3)})
+    except LeaseLost:
+        log.warning("Lost the lease; another worker has the job", extra=context)
+    except Exception as error:
+        log.exception("A job raised", extra=context)
+        # If even this cannot be written, the lease expires and the sweep does the same.
+        with suppress(LeaseLost, SQLAlchemyError), runtime.database.tenant(job.tenant_id) as tx:
+            leases.fail(tx, job, runtime.config, describe_error(error))
+    runtime.broker.wake({task: 1})
+    return str(job.id)
+
+
+def conclude(
+    runtime: Runtime,
+    tx: Transaction,
+    job: Lease,
+    report: Json,
+    remaining: Sequence[UUID] = (),
+    setback: Setback | None = None,
+) -> None:
+    """End a run, in the transaction that holds its effects, so that they happen once."""
+    total = merge_reports([job.report, report])
+    failing = setback is not None and setback.kind == "error"
+    if failing or "errors" in total:
+        total["errors"] = len(remaining) if failing else 0
+    progress: dict[str, object] = {"memory_ids": list(remaining), "report": total}
+    if not remaining:
+        leases.finish(tx, job, total)
+    elif setback is None:
+        leases.snooze(tx, job, None, None, error=None, **progress)
+    elif setback.kind != "error":
+        leases.snooze(
+            tx, job, setback.kind, _end_of_wait(setback.kind), error=setback.message, **progress
+        )
+    elif len(remaining) < len(job.memory_ids):
+        # A run that got something done uses no attempt, or one bad answer in ten would fail it.
+        soon = now() + timedelta(seconds=runtime.config.retry_seconds)
+        leases.snooze(tx, job, None, soon, error=setback.message, **progress)
+    else:
+        leases.fail(tx, job, runtime.config, setback.message, **progress)
+
+
+def _end_of_wait(waits_for: WaitsFor) -> datetime | None:
+    """A wait for the scorer has none: no such job is claimed while the breaker is open."""
+    if waits_for == "budget":
+        return datetime.combine(now().date() + timedelta(days=1), datetime.min.time(), UTC)
+    return now() + timedelta(seconds=PAUSE_SECONDS) if waits_for == "embedder" else None
+
+
+@contextmanager
+def _heartbeat(runtime: Runtime, job: Lease) -> Iterator[None]:
+    stopped = threading.Event()
+
+    def beat() -> None:
+        seconds = runtime.config.lease_seconds
+        while not stopped.wait(seconds / 4):
+            with suppress(StilltrueError, SQLAlchemyError), runtime.database.system() as tx:
+                leases.renew(tx, job, seconds)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()

@@ -1,0 +1,1 @@
+"""Asking the scorer: the cache, the budget, and the gate that all workers share."""

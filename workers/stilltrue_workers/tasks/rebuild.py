@@ -1,0 +1,68 @@
+"""`rebuild`: recompute what is derived, from its sources."""
+
+from sqlalchemy import select
+
+from stilltrue_core.errors import Unavailable
+from stilltrue_core.search.passages import passages
+from stilltrue_schema.beliefs import RIVALS_JOB, resettle
+from stilltrue_schema.broker import task_name
+from stilltrue_schema.database import among
+from stilltrue_schema.indexing import EMBED_JOB, drop_vectors, store_vectors
+from stilltrue_schema.ledger.leases import Lease
+from stilltrue_schema.ledger.queue import enqueue_batches
+from stilltrue_schema.memories import read_memories
+from stilltrue_schema.tables import Memory, Passage
+from stilltrue_workers.app import app
+from stilltrue_workers.running import Setback, conclude, run_next
+from stilltrue_workers.runtime import Runtime
+
+
+@app.task(name=task_name("rebuild"))
+def rebuild() -> str | None:
+    return run_next("rebuild", _run)
+
+
+def _run(runtime: Runtime, job: Lease) -> None:
+    (_embed if job.options == EMBED_JOB else _recompute)(runtime, job)
+
+
+def _recompute(runtime: Runtime, job: Lease) -> None:
+    with runtime.database.tenant(job.tenant_id) as tx:
+        tx.lock_repo(job.repo)
+        memories = read_memories(tx, job.memory_ids)
+        with tx.rehearsal(bool(job.options.get("dry_run"))):
+            changed = resettle(tx, memories, root_id=job.root_id)
+            current = (
+                among(Passage.memory_id, job.memory_ids),
+                Passage.model == runtime.embedder.name,
+            )
+            embedded = set(tx.scalars(select(Passage.memory_id).where(*current)))
+            missing = [memory.id for memory in memories if memory.id not in embedded]
+            enqueue_batches(
+                tx, "rebuild", {job.repo: missing}, options=EMBED_JOB, root_id=job.root_id
+            )
+        conclude(runtime, tx, job, {"rebuilt": len(memories), "standings_changed": changed})
+
+
+def _embed(runtime: Runtime, job: Lease) -> None:
+    """For memories written while the embedder was down, or under another model."""
+    with runtime.database.tenant(job.tenant_id) as tx:
+        texts = {memory.id: memory.text for memory in read_memories(tx, job.memory_ids)}
+    vectors, setback = {}, None
+    try:
+        for memory_id, text in texts.items():
+            vectors[memory_id] = runtime.embedder.embed(passages(text))
+    except Unavailable as error:
+        setback = Setback("embedder", str(error))
+    with runtime.database.tenant(job.tenant_id) as tx:
+        tx.lock_repo(job.repo)
+        first_time: list[Memory] = []
+        for memory in read_memories(tx, vectors):
+            if not drop_vectors(tx, memory) and memory.kind != "episode":
+                first_time.append(memory)
+            store_vectors(tx, memory, runtime.embedder.name, vectors[memory.id])
+        # Their rivals were looked for by words alone.
+        again = {job.repo: [memory.id for memory in first_time]}
+        enqueue_batches(tx, "contradict", again, options=RIVALS_JOB, root_id=job.root_id)
+        remaining = [memory_id for memory_id in texts if memory_id not in vectors]
+        conclude(runtime, tx, job, {"embedded": len(vectors)}, remaining, setback)

@@ -1,0 +1,41 @@
+"""`sweep`: recover the jobs whose worker died or whose message was lost."""
+
+import logging
+
+from sqlalchemy import update
+
+from stilltrue_core.fingerprint import scorer_fingerprint
+from stilltrue_core.wire.tenancy import Settings
+from stilltrue_schema.broker import task_name
+from stilltrue_schema.ledger import leases
+from stilltrue_schema.tables import Tenant
+from stilltrue_schema.tenants import list_tenants
+from stilltrue_schema.vitals import note_sweep, read_vitals
+from stilltrue_workers.app import app
+from stilltrue_workers.rechecks import recheck_unsettled
+from stilltrue_workers.runtime import Runtime, current_runtime
+
+log = logging.getLogger(__name__)
+
+
+@app.task(name=task_name("sweep"))
+def sweep() -> None:
+    runtime = current_runtime()
+    paused = read_vitals(runtime.broker.redis).scorer_paused
+    with runtime.database.system() as tx:
+        if recovered := leases.recover_expired(tx, runtime.config.max_attempts):
+            log.warning("Recovered jobs whose lease had expired", extra={"jobs": recovered})
+        due = leases.count_due(tx, scorer_paused=paused)
+    runtime.broker.top_up(due)
+    note_sweep(runtime.broker.redis, runtime.config.sweep_seconds)
+    _follow_scorer_changes(runtime)
+
+
+def _follow_scorer_changes(runtime: Runtime) -> None:
+    for tenant in list_tenants(runtime.database):
+        settings = Settings.model_validate(tenant.settings)
+        scorer = scorer_fingerprint(runtime.config, settings.support_prompt)
+        if settings.auto_verify and tenant.rechecked_for != scorer:
+            with runtime.database.tenant(tenant.id) as tx:
+                recheck_unsettled(tx, scorer)
+                tx.execute(update(Tenant).values(rechecked_for=scorer))
