@@ -1,0 +1,72 @@
+"""Who is calling, and what they may do. Every operation takes a `Caller` and checks it."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import get_args
+
+from stilltrue_api.services import Services
+from stilltrue_core.belief import is_trusted
+from stilltrue_core.errors import Forbidden, InvalidInput, Unauthenticated
+from stilltrue_core.vocabulary import Role
+from stilltrue_core.wire.tenancy import Settings
+from stilltrue_schema.database import Transaction
+from stilltrue_schema.tables import Key
+from stilltrue_schema.tenants import find_key
+
+_ROLES: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    reliability: float
+
+    @property
+    def trusted(self) -> bool:
+        return is_trusted(self.reliability)
+
+
+@dataclass(frozen=True)
+class Caller:
+    services: Services
+    key: Key
+    tenant_name: str
+    settings: Settings
+
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        return self.services.database.tenant(self.key.tenant_id)
+
+    def channel(self, named: str | None = None) -> Channel:
+        """The key's own channel, or a named one that is no more reliable."""
+        channels = self.services.config.channels
+        # A channel that the operator has since removed is trusted with nothing.
+        own = Channel(self.key.channel, channels.get(self.key.channel, 0.01))
+        if named in (None, own.name):
+            return own
+        if named not in channels:
+            raise InvalidInput(f"There is no channel {named!r}. There are: {', '.join(channels)}.")
+        if channels[named] > own.reliability:
+            raise Forbidden(f"Channel {named!r} is more reliable than this key's, {own.name!r}.")
+        return Channel(named, channels[named])
+
+    def has_role(self, role: Role) -> bool:
+        return _ROLES.index(self.key.role) >= _ROLES.index(role)
+
+    def require(self, role: Role, *, trusted: bool = True) -> None:
+        if not self.has_role(role):
+            raise Forbidden(
+                f"This needs the {role} role, and the key has the {self.key.role} role."
+            )
+        if trusted and not self.channel().trusted:
+            raise Forbidden(
+                f"This needs a trusted channel, and the key is on {self.key.channel!r}."
+            )
+
+
+def authenticate(services: Services, secret: str | None) -> Caller:
+    if not secret:
+        raise Unauthenticated("Send a key, as `Authorization: Bearer KEY`.")
+    if (found := find_key(services.database, secret)) is None:
+        raise Unauthenticated("The key is unknown, or was revoked.")
+    key, tenant = found
+    return Caller(services, key, tenant.name, Settings.model_validate(tenant.settings))

@@ -1,0 +1,47 @@
+"""The one place where the API is wired together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from stilltrue_api.bodies import BoundedBodies
+from stilltrue_api.problems import MEDIA_TYPE, Problem, explain_errors
+from stilltrue_api.routes import jobs, memories, probes, repos, tenancy
+from stilltrue_api.services import Services
+from stilltrue_core.config import load_config
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {
+        "description": meaning,
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    for status, meaning in (("4XX", "Refused; nothing was changed"), ("503", "Try again later"))
+}
+
+
+def create_app() -> FastAPI:
+    # No /docs: its page would load scripts from another host. /openapi.json is served.
+    app = FastAPI(
+        title="Stilltrue",
+        version=version("stilltrue"),
+        lifespan=_lifespan,
+        docs_url=None,
+        redoc_url=None,
+    )
+    for routes in (memories, repos, jobs, tenancy):
+        app.include_router(routes.router, prefix="/v1", responses=_PROBLEMS)
+    app.include_router(probes.router)
+    app.add_middleware(BoundedBodies)
+    explain_errors(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.services = services = Services(load_config())
+    services.start()
+    yield
+    services.stop()

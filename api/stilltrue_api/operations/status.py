@@ -1,0 +1,69 @@
+"""How a tenant's work is going, and what to do if it is not."""
+
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from stilltrue_api.access import Caller
+from stilltrue_core.clock import now
+from stilltrue_core.wire import jobs as wire
+from stilltrue_schema.brake import braked_repos
+from stilltrue_schema.ledger.reports import Backlog, read_backlog
+from stilltrue_schema.tables import Job, Usage
+from stilltrue_schema.vitals import Vitals, read_vitals
+
+SLOW_SECONDS = 30
+
+
+def read_status(caller: Caller) -> wire.QueueStatus:
+    vitals = read_vitals(caller.services.broker.redis)
+    with caller.transaction() as tx:
+        backlog, braked = read_backlog(tx), braked_repos(tx)
+        waiting = Job.state == "queued", Job.waits_for == "embedder"
+        embedder_problem = tx.scalar(select(Job.error).where(*waiting).limit(1))
+    problems = [*_service_problems(vitals, backlog), *_tenant_problems(backlog, braked)]
+    if embedder_problem:
+        problems.append(f"{embedder_problem} Until it is back, recall uses keywords alone.")
+    return wire.QueueStatus(
+        pending=backlog.pending,
+        failed=backlog.failed,
+        oldest_pending_seconds=backlog.oldest_pending_seconds,
+        problems=problems,
+    )
+
+
+def _service_problems(vitals: Vitals, backlog: Backlog) -> Iterator[str]:
+    if not vitals.redis_up:
+        yield "Redis does not answer. Writes are kept, and their work starts when Redis is back."
+    elif not vitals.sweeping and backlog.oldest_pending_seconds > SLOW_SECONDS:
+        yield "Jobs are waiting and no sweep has run lately. Check that a worker and beat are up."
+    if vitals.scorer_problem:
+        yield (
+            f"The scorer is paused: {vitals.scorer_problem} It is tried again by itself. "
+            "If this lasts, check STILLTRUE_SCORER_URL, _MODEL and _KEY, and the provider's quota."
+        )
+
+
+def _tenant_problems(backlog: Backlog, braked: Mapping[str, int]) -> Iterator[str]:
+    if backlog.failed:
+        yield (
+            f"Failed jobs: {backlog.failed}. `stilltrue jobs list --state failed` says why; "
+            "mend that, then run `stilltrue jobs replay`."
+        )
+    if backlog.over_budget:
+        yield (
+            "Today's budget of scorer calls is spent, so checks wait for midnight UTC. "
+            "`stilltrue settings daily_call_budget=N` raises it."
+        )
+    for repo, count in braked.items():
+        yield (
+            f"The brake holds {count} contradicted memories of {repo}. Look at them with "
+            "`stilltrue list --review`; `stilltrue gc --confirm` archives them."
+        )
+
+
+def read_usage(caller: Caller, days: int) -> list[wire.Usage]:
+    recent = select(Usage).where(Usage.day > now().date() - timedelta(days=days))
+    with caller.transaction() as tx:
+        return [wire.Usage.model_validate(row) for row in tx.scalars(recent.order_by(Usage.day))]

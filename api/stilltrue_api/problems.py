@@ -1,0 +1,77 @@
+"""Errors as RFC 9457 problem documents."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy import exc
+from starlette.exceptions import HTTPException
+
+from stilltrue_core import errors
+from stilltrue_core.logs import describe_error
+from stilltrue_core.wire.base import explain
+from stilltrue_core.wire.statuses import HTTP_STATUSES
+
+MEDIA_TYPE = "application/problem+json"
+
+DATABASE_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def problem(
+    status: int,
+    detail: str,
+    facts: Mapping[str, object] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> JSONResponse:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump()
+    return JSONResponse(body | dict(facts or {}), status, headers, MEDIA_TYPE)
+
+
+def explain_errors(app: FastAPI) -> None:
+    app.add_exception_handler(errors.StilltrueError, _refusal)
+    app.add_exception_handler(RequestValidationError, _invalid_request)
+    app.add_exception_handler(HTTPException, _http_error)
+    for outage in DATABASE_OUTAGES:
+        app.add_exception_handler(outage, _database_outage)
+    app.add_exception_handler(Exception, _fault)
+
+
+async def _refusal(request: Request, error: Exception) -> JSONResponse:
+    status = next((code for kind, code in HTTP_STATUSES.items() if isinstance(error, kind)), 500)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return problem(status, str(error), getattr(error, "facts", None), headers)
+
+
+async def _invalid_request(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    details = list(error.errors())
+    if details[0]["type"] == "json_invalid":
+        return problem(400, f"The body is not JSON: {details[0]['ctx']['error']}.")
+    return problem(422, explain(details))
+
+
+async def _http_error(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, HTTPException)
+    return problem(error.status_code, error.detail, headers=error.headers)
+
+
+async def _database_outage(request: Request, error: Exception) -> JSONResponse:
+    log.error("The database did not answer", extra={"cause": describe_error(error)})
+    return problem(503, "The database did not answer. Try again.", headers={"Retry-After": "1"})
+
+
+async def _fault(request: Request, error: Exception) -> JSONResponse:
+    return problem(500, "Stilltrue failed. The API's log has the cause.")

@@ -1,0 +1,69 @@
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+
+from stilltrue_api.operations import status, work
+from stilltrue_api.paging import Paging
+from stilltrue_api.routes.shared import Calling
+from stilltrue_core.vocabulary import JobState
+from stilltrue_core.wire import jobs as wire
+from stilltrue_core.wire.base import Page
+
+router = APIRouter(tags=["jobs"])
+
+
+class JobQuery(Paging):
+    state: JobState | None = None
+
+
+@router.post("/verify", status_code=202)
+def verify(caller: Calling, body: wire.Work | None = None) -> wire.Accepted:
+    return wire.Accepted(id=work.request_checks(caller, "verify", body or wire.Work()))
+
+
+@router.post("/contradict", status_code=202)
+def contradict(caller: Calling, body: wire.Work | None = None) -> wire.Accepted:
+    return wire.Accepted(id=work.request_checks(caller, "contradict", body or wire.Work()))
+
+
+@router.post("/rebuild", status_code=202)
+def rebuild(caller: Calling, body: wire.Work | None = None) -> wire.Accepted:
+    return wire.Accepted(id=work.request_rebuild(caller, body or wire.Work()))
+
+
+@router.post("/gc", status_code=202)
+def gc(caller: Calling, body: wire.GcWork | None = None) -> wire.Accepted:
+    return wire.Accepted(id=work.request_gc(caller, body or wire.GcWork()))
+
+
+@router.get("/jobs")
+def list_jobs(caller: Calling, query: Annotated[JobQuery, Query()]) -> Page[wire.Job]:
+    return work.list_jobs(caller, query.state, query)
+
+
+@router.post("/jobs/replay")
+def replay_failed_jobs(caller: Calling) -> wire.Replayed:
+    return wire.Replayed(replayed=work.replay(caller, None))
+
+
+@router.get("/jobs/{id}")
+def get_job(caller: Calling, id: UUID) -> wire.Job:
+    return work.get_job(caller, id)
+
+
+@router.post("/jobs/{id}/replay")
+def replay_job(caller: Calling, id: UUID) -> wire.Replayed:
+    return wire.Replayed(replayed=work.replay(caller, id))
+
+
+@router.get("/status")
+def read_status(caller: Calling) -> wire.QueueStatus:
+    return status.read_status(caller)
+
+
+@router.get("/usage")
+def read_usage(
+    caller: Calling, days: Annotated[int, Query(ge=1, le=3660)] = 30
+) -> Page[wire.Usage]:
+    return Page(items=status.read_usage(caller, days))

@@ -1,0 +1,100 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Response
+
+from stilltrue_api.operations import browse, decisions
+from stilltrue_api.operations.correct import correct
+from stilltrue_api.operations.erase import erase
+from stilltrue_api.operations.recall import recall
+from stilltrue_api.operations.remember import remember
+from stilltrue_api.paging import Paging
+from stilltrue_api.routes.shared import Calling, MemoryId, Paged
+from stilltrue_core.wire import memories as wire
+from stilltrue_core.wire.base import Name, Page
+
+router = APIRouter(tags=["memories"])
+
+
+class MemoryQuery(wire.MemoryFilter, Paging):
+    pass
+
+
+@router.post(
+    "/memories",
+    status_code=201,
+    responses={200: {"model": wire.Written, "description": "A repeat"}},
+)
+def write_memory(
+    caller: Calling,
+    new: wire.NewMemory,
+    response: Response,
+    idempotency_key: Annotated[Name | None, Header()] = None,
+) -> wire.Written:
+    written = remember(caller, new, idempotency_key)
+    response.status_code = 200 if written.repeat else 201
+    return written
+
+
+@router.get("/memories")
+def list_memories(caller: Calling, query: Annotated[MemoryQuery, Query()]) -> Page[wire.Memory]:
+    return browse.list_memories(caller, query, query)
+
+
+@router.get("/memories/{id}")
+def get_memory(caller: Calling, memory_id: MemoryId) -> wire.MemoryDetail:
+    return browse.get_memory(caller, memory_id)
+
+
+@router.delete("/memories/{id}", status_code=204)
+def erase_memory(caller: Calling, memory_id: MemoryId) -> None:
+    erase(caller, memory_id)
+
+
+@router.get("/memories/{id}/history")
+def read_history(caller: Calling, memory_id: MemoryId, paging: Paged) -> Page[wire.Event]:
+    return browse.read_history(caller, memory_id, paging)
+
+
+@router.get("/memories/{id}/why")
+def tell_story(caller: Calling, memory_id: MemoryId) -> wire.Story:
+    return browse.tell_story(caller, memory_id)
+
+
+@router.post("/memories/{id}/correct", status_code=201)
+def correct_memory(
+    caller: Calling, memory_id: MemoryId, correction: wire.Correction
+) -> wire.Written:
+    return correct(caller, memory_id, correction)
+
+
+@router.post("/memories/{id}/restore")
+def restore(
+    caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
+) -> wire.MemoryDetail:
+    return decisions.restore(caller, memory_id, body.reason if body else None)
+
+
+@router.post("/memories/{id}/promote")
+def promote(
+    caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
+) -> wire.MemoryDetail:
+    return decisions.promote(caller, memory_id, body.reason if body else None)
+
+
+@router.post("/memories/{id}/dismiss")
+def dismiss(
+    caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
+) -> wire.MemoryDetail:
+    return decisions.dismiss(caller, memory_id, body.reason if body else None)
+
+
+@router.post("/memories/{id}/retract")
+def retract(
+    caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
+) -> wire.MemoryDetail:
+    return decisions.retract(caller, memory_id, body.reason if body else None)
+
+
+@router.post("/recall")
+def recall_memories(caller: Calling, query: wire.RecallQuery) -> wire.Recalled:
+    return recall(caller, query)

@@ -1,0 +1,29 @@
+"""For load balancers and monitors. These need no key, and say nothing of any tenant."""
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from sqlalchemy import select
+
+from stilltrue_api.metrics import render_metrics
+from stilltrue_api.routes.shared import Running
+from stilltrue_schema.tables import Tenant
+
+router = APIRouter(tags=["probes"])
+
+
+@router.get("/healthz")
+async def is_alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def is_ready(services: Running) -> dict[str, str]:
+    """Ready without Redis, since writes are accepted without it."""
+    with services.database.system() as tx:
+        tx.scalar(select(Tenant.id).limit(1))
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response)
+def read_metrics(services: Running) -> Response:
+    return Response(render_metrics(services), media_type=CONTENT_TYPE_LATEST)

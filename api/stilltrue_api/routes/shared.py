@@ -1,0 +1,41 @@
+"""Parameters that many routes take."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Depends, Path, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from stilltrue_api.access import Caller, authenticate
+from stilltrue_api.operations.browse import resolve_id
+from stilltrue_api.paging import Paging
+from stilltrue_api.services import Services
+
+_bearer = HTTPBearer(auto_error=False, description="A tenant's key.")
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Running = Annotated[Services, Depends(_services)]
+
+
+def _caller(
+    services: Running, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Caller:
+    return authenticate(services, given.credentials if given else None)
+
+
+Calling = Annotated[Caller, Depends(_caller)]
+
+
+def _memory_id(
+    caller: Calling, id: Annotated[str, Path(description="The id, or its first 8 characters.")]
+) -> UUID:
+    return resolve_id(caller, id)
+
+
+MemoryId = Annotated[UUID, Depends(_memory_id)]
+Paged = Annotated[Paging, Query()]

@@ -1,0 +1,57 @@
+"""What the API process holds for as long as it runs."""
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+
+from stilltrue_core.config import Config
+from stilltrue_core.search.embedding import make_embedder
+from stilltrue_core.vocabulary import Task
+from stilltrue_schema.broker import Broker, broker_url
+from stilltrue_schema.database import Database, configured_url
+from stilltrue_schema.indexing import try_embedding
+
+CONNECTIONS = 10
+
+
+class Services:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.broker = Broker(broker_url(config))
+        self.embedder = make_embedder(config)
+        self._waker = _Waker(self.broker)
+        self.database = Database(
+            configured_url(config), wake=self._waker.wake, connections=CONNECTIONS
+        )
+
+    def start(self) -> None:
+        self._waker.start()
+        if not self.config.embedder_url:
+            threading.Thread(
+                target=try_embedding, args=(self.embedder, ["warm"]), daemon=True
+            ).start()
+
+    def stop(self) -> None:
+        self.database.close()
+
+
+class _Waker(threading.Thread):
+    """Publishes off the request's path. What it loses by dying, the sweep sends again."""
+
+    def __init__(self, broker: Broker) -> None:
+        super().__init__(daemon=True)
+        self._broker = broker
+        self._unsent: Counter[Task] = Counter()
+        self._changed = threading.Condition()
+
+    def wake(self, jobs: Mapping[Task, int]) -> None:
+        with self._changed:
+            self._unsent.update(jobs)
+            self._changed.notify()
+
+    def run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._unsent)
+                jobs, self._unsent = self._unsent, Counter()
+            self._broker.wake(jobs)

@@ -1,0 +1,67 @@
+"""A memory as callers see it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select
+
+from stilltrue_core.clock import now
+from stilltrue_core.gc import NORMATIVE_KINDS, UNMERGED_PATIENCE
+from stilltrue_core.vocabulary import Review
+from stilltrue_core.wire import memories as wire
+from stilltrue_schema.baselines import anchors_of
+from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.tables import Category, Memory
+
+_AS_STORED = [name for name in wire.Memory.model_fields if hasattr(Memory, name)]
+
+
+def present(tx: Transaction, memories: Sequence[Memory]) -> list[wire.Memory]:
+    return [wire.Memory(**fields) for fields in describe(tx, memories)]
+
+
+def present_in_detail(tx: Transaction, memory: Memory) -> wire.MemoryDetail:
+    return wire.MemoryDetail(**describe(tx, [memory])[0], evidence=memory.evidence)
+
+
+def describe(tx: Transaction, memories: Sequence[Memory]) -> list[dict[str, Any]]:
+    """The fields of `wire.Memory`, for it and for the replies that extend it."""
+    tx.flush()
+    names: dict[UUID, str] = {}
+    if ids := {each for memory in memories for each in memory.category_ids}:
+        names |= (
+            tx.execute(select(Category.id, Category.name).where(among(Category.id, ids)))
+            .tuples()
+            .all()
+        )
+    return [_fields(memory, names) for memory in memories]
+
+
+def _fields(memory: Memory, category_names: Mapping[UUID, str]) -> dict[str, Any]:
+    outvoted = memory.standing != "asserted"
+    return {name: getattr(memory, name) for name in _AS_STORED} | {
+        "source": wire.Source(channel=memory.channel, key_id=memory.key_id, name=memory.author),
+        "categories": [
+            category_names[each] for each in memory.category_ids if each in category_names
+        ],
+        "anchors": anchors_of(memory),
+        "reason": memory.standing_reason if outvoted else memory.reason,
+        "review": _review(memory),
+        "unmerged": memory.unmerged_since is not None,
+        "archive_cause": "retracted" if memory.standing == "retracted" else memory.archive_cause,
+    }
+
+
+def _review(memory: Memory) -> Review | None:
+    if memory.status in ("archived", "superseded"):
+        return None
+    if memory.standing == "held":
+        return "contested" if memory.contested else "held"
+    if memory.verdict == "contradicted":
+        return memory.held_back or (
+            "violated" if memory.kind in NORMATIVE_KINDS else "contradicted"
+        )
+    if memory.unmerged_since and memory.unmerged_since < now() - UNMERGED_PATIENCE:
+        return "unmerged"
+    return None
