@@ -1,0 +1,28 @@
+"""Options that several commands take. Importing this costs no more than click."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+repo_option = click.option("--repo", help="The repo's name. Default: this git repository.")
+only_repo_option = click.option("--repo", help="Only this repo. Default: all of them.")
+subject_option = click.option("--subject", help="Whom or what it is about, such as a user.")
+wait_option = click.option("--wait/--no-wait", default=True, help="Wait for the work to finish.")
+
+
+def current_repo(named: str | None) -> str | None:
+    from stilltrue.workspace.checkout import Checkout
+
+    checkout = None if named else Checkout.around(Path.cwd())
+    return checkout.name() if checkout else named
+
+
+def parse_time(
+    context: click.Context, option: click.Parameter, written: str | None
+) -> datetime | None:
+    """A time without a zone is this machine's."""
+    try:
+        return datetime.fromisoformat(written).astimezone() if written else None
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write it as 2031-05-17 or 2031-05-17T14:30:00+02:00") from None
