@@ -12,6 +12,7 @@ from stilltrue_core.witness.words import stems, vocabulary
 Mood = Literal["states", "recommends", "advises", "recounts"]
 
 _CONJUNCTIONS = vocabulary("but so because since whereas although though therefore hence")
+_ABSOLUTES = vocabulary("always only any every all exactly whatever regardless")
 _OPENERS = vocabulary("so and but then always just also therefore hence")
 
 
@@ -49,10 +50,15 @@ class Assertion:
     def is_conditional(self) -> bool:
         return any(token.role == "condition" for token in self.tokens)
 
+    @property
+    def is_absolute(self) -> bool:
+        """Whether one more case in the code could make it false."""
+        return self.negation is not None or not _ABSOLUTES.isdisjoint(self.words)
+
     @cached_property
     def affirmed(self) -> tuple[Token, ...]:
         """The tokens that no negation touches, neither as its object nor as its subject."""
-        first = next((i for i, token in enumerate(self.tokens) if grammar.is_negator(token)), None)
+        first = self.negation
         if first is None:
             return self.tokens
         head, negator = self.tokens[:first], self.words[first]
@@ -171,7 +177,7 @@ def _with_conditions(clause: list[Token]) -> tuple[Token, ...]:
 
 def _opens_condition(clause: list[Token], index: int) -> bool:
     word, ahead = clause[index].word, clause[index + 1 : index + 4]
-    if word in ("with", "passing", "setting"):
+    if word in ("with", "without", "passing", "setting"):
         return index == 0 or any(token.word == "=" for token in ahead)
     if word in ("after", "before", "once", "given"):
         return index == 0 and not any(token.kind == "number" for token in ahead)
@@ -194,8 +200,11 @@ def _mood(clause: tuple[Token, ...]) -> Mood:
     if not main or any(token.word in grammar.OBLIGATIONS for token in main):
         return "advises"
     first, following = main[0], main[1:3]
-    is_subject = any(
-        token.word in grammar.COPULAS or token.word == "timeout" for token in following
+    is_subject = any(token.word in ("is", "are", "defaults", "timeout") for token in following) or (
+        len(main) > 1
+        and grammar.is_describing_verb(main[1])
+        and first.text.islower()
+        and first is clause[0]
     )
     if first.word in grammar.IMPERATIVES and not is_subject:
         return "recommends" if first.word in grammar.RECOMMENDING else "advises"

@@ -6,31 +6,45 @@ from collections.abc import Iterator
 from stilltrue_core.code.imports import imports_by_alias
 from stilltrue_core.code.names import is_compound
 from stilltrue_core.witness.assertions import Assertion, Note
-from stilltrue_core.witness.effects import is_exception
+
 from stilltrue_core.witness.finding import shown
 from stilltrue_core.witness.gone import describes_code
 from stilltrue_core.witness.regions import Region
 from stilltrue_core.witness.sides import Change, names_in
 from stilltrue_core.witness.tokens import Token
-from stilltrue_core.witness.whereabouts import is_standard, may_be_elsewhere, renames
+from stilltrue_core.witness.whereabouts import is_exception, is_standard, may_be_elsewhere, renames
 from stilltrue_core.witness.words import FUNCTION_WORDS, parts, plain
 
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`""")
+_WRITTEN = re.compile(rf"{_STRING.pattern}|/[^/\n]++/|\.[A-Z]\w+")
+_BLANK = re.compile(r"[:(),]|\.\.\.|…|<[^>]*>|\b[A-Z]\b")
 _MIN_TEXT = 4
 
 
 def dropped_mentions(note: Note, change: Change) -> Iterator[str]:
     if not change.after.anchors:
         return
-    for assertion in note.in_mood("states"):
+    for assertion in note.in_mood("states", "recommends"):
         if describes_code(assertion):
             for token in assertion.affirmed:
-                if token.role != "condition":
-                    yield from _dropped(token, assertion, change)
+                if token.role != "condition" and (
+                    assertion.mood == "states" or _is_key(token, change)
+                ):
+                    yield from _dropped(token, change)
 
 
-def _dropped(token: Token, assertion: Assertion, change: Change) -> Iterator[str]:
-    if token.kind == "text" and (text := _dropped_text(token, change)):
+def _is_key(token: Token, change: Change) -> bool:
+    """Advice fails only if it names an option that the code looked for."""
+    name = re.escape(token.last)
+    return (
+        re.search(rf"""["']{name}["']|\b(?:opts?|options|config)\.{name}\b""", change.before.code)
+        is not None
+    )
+
+
+def _dropped(token: Token, change: Change) -> Iterator[str]:
+    is_text = token.kind == "text" or (token.quoted and len(token.segments) > 2)
+    if is_text and (text := _dropped_text(token, change)):
         yield f"The code no longer has the text '{shown(text)}'."
     elif token.kind == "name" and token.role == "stated" and _is_dropped_name(token, change):
         yield f"The code no longer uses `{token.last}`."
@@ -40,41 +54,41 @@ def _dropped(token: Token, assertion: Assertion, change: Change) -> Iterator[str
 
 def _is_dropped_name(token: Token, change: Change) -> bool:
     name, before, after = token.last, change.before, change.after
-    used = [*before.anchors, *(r for r in before.named if _is_called(r, change))]
+    used = [*before.anchors, *(r for r in before.called if r not in before.functions)]
     if name not in names_in(used) or name in before.titles | names_in(after.functions):
         return False
     is_code = is_compound(name) or (len(token.segments) > 1 and token.text in before.code)
-    is_local = any(d.kind == "local" for r in used for d in r.source.by_name.get(name, ()))
+    is_local = any(
+        d.kind == "local" and r.start <= d.start_byte < r.end
+        for r in before.called
+        for d in r.source.by_name.get(name, ())
+    )
     if not is_code or is_local or is_exception(name) or name in renames(change):
         return False
-    is_respelt = plain(name) in map(plain, names_in(after.reach))
+    is_respelt = plain(name) in map(plain, names_in(change.new_reach))
     return not is_respelt and not may_be_elsewhere(name, change)
 
 
-def _is_called(region: Region, change: Change) -> bool:
-    found = region.definitions[:1]
-    return any(d.kind == "function" and d.name in change.before.names for d in found)
-
-
 def _dropped_text(token: Token, change: Change) -> str | None:
-    text = token.text.strip()
-    pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
-    if len(text) < _MIN_TEXT or not any(map(pattern.search, _STRING.findall(change.before.code))):
-        return None
-    # The text may now be put together from pieces, or matched by a pattern.
+    """The longest stretch of a quotation that the old code spelt out: the rest were its blanks."""
+    strings = " | ".join(_STRING.findall(change.before.code))
+    pieces = [
+        token.text.strip(),
+        *(piece.strip() for piece in _BLANK.split(token.text) if " " in piece.strip()),
+    ]
+    found = (
+        p
+        for p in pieces
+        if len(p) >= _MIN_TEXT and re.search(rf"(?<!\w){re.escape(p)}(?!\w)", strings)
+    )
+    text = max(found, key=len, default="")
+    # It may now be put together from pieces, or matched by a pattern.
     words = set(parts(text)) - FUNCTION_WORDS
-    if any(
-        words <= set(parts(region.code)) for region in change.after.reach if _is_new(region, change)
+    if not words or any(
+        words <= set(parts(" ".join(_WRITTEN.findall(r.code)))) for r in change.new_reach
     ):
         return None
-    return None if not words or may_be_elsewhere(text, change) else text
-
-
-def _is_new(region: Region, change: Change) -> bool:
-    known = names_in(change.before.reach)
-    return region in change.after.functions or any(
-        d.name not in known for d in region.definitions[:1]
-    )
+    return None if may_be_elsewhere(text, change) else text
 
 
 def _is_dropped_library(token: Token, change: Change) -> bool:

@@ -1,34 +1,28 @@
 """What a change touched, in words that can be set against a note's."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from tree_sitter import Node
+from stilltrue_core.witness.regions import Region
+from stilltrue_core.witness.statements import Statement, statements_in
+from stilltrue_core.witness.words import plain, stems, vocabulary
 
-from stilltrue_core.code.syntax import Source
-from stilltrue_core.code.tokens import CLOSE, OPEN, tokens_of
-from stilltrue_core.witness.regions import Region, field
-from stilltrue_core.witness.words import stems, vocabulary
-
-_MAX_TOKENS = 3_000
-_DECLARING = {"var": "let", "const": "let"}
-_UNITS = vocabulary("""
-    pair block_mapping_pair keyed_element field_initializer default_parameter const_spec var_spec
-    typed_default_parameter typed_parameter assignment_pattern parameters formal_parameters
-    parameter_list except_clause elif_clause decorator match_arm const_item static_item
-""")
+_MAX_PAIRS = 2_500
 _EXITS = vocabulary("return raise throw continue break assert panic")
-_NOISE = stems("def function let const var new return else elif self this cls none true false")
+_OUTCOMES = stems("raise error return")
+_NOISE = stems("new else elif self this none true false")
 
 
 @dataclass(frozen=True)
 class Edit:
     stems: frozenset[str] = frozenset()
-    """Of the statements that changed, and of the conditions that they stand under."""
+    """Of the statements that changed, and of those that a changed condition governs."""
+    kept: frozenset[str] = frozenset()
+    """Of the other statements."""
     changed: int = 0
-    """Tokens, on both sides."""
+    """Words of code, on both sides."""
     size: int = 0
     diverts: bool = False
     """A way out was added or taken away, so later statements may run in other cases."""
@@ -36,77 +30,101 @@ class Edit:
     def __or__(self, other: "Edit") -> "Edit":
         return Edit(
             self.stems | other.stems,
+            self.kept | other.kept,
             self.changed + other.changed,
             self.size + other.size,
             self.diverts or other.diverts,
         )
 
 
-@dataclass(frozen=True)
-class _Word:
-    text: str
-    source: Source
-    byte: int
-
-
 def edit_between(before: Sequence[Region], after: Sequence[Region]) -> Edit:
-    old, new = ([word for region in side for word in _words(region)] for side in (before, after))
-    changed = list(_differing(old, new))
-    units = {(word.source, _unit(word)) for word in changed}
-    touched = frozenset().union(
-        *(stems(word.text) for word in changed),
-        *(_stems_around(source, unit) for source, unit in units if unit),
+    old, new = ([s for region in side for s in statements_in(region)] for side in (before, after))
+    _undo_renames(old, new)
+    pairs = list(_pairs(old, new))
+    changed = {was for was, _ in pairs}
+    kept = _stems(word for statement in old if statement not in changed for word in statement.words)
+    edit = Edit(kept=kept, size=sum(len(statement.words) for statement in (*old, *new)))
+    for was, now in pairs:
+        edit |= _edit(was, now, [*old, *new])
+    return edit
+
+
+def _undo_renames(old: list[Statement], new: list[Statement]) -> None:
+    """A name that gained or lost an underscore, or changed its case style, is the same name."""
+    had, has = (
+        {word for s in side for word in s.words if word.isidentifier()} for side in (old, new)
     )
-    diverts = any(word.text in _EXITS for word in changed)
-    return Edit(touched - _NOISE, len(changed), len(old) + len(new), diverts)
+    spellings = {plain(word): word for word in had - has}
+    for statement in new:
+        statement.words = [
+            spellings.get(plain(word), word) if word in has - had else word
+            for word in statement.words
+        ]
 
 
-def _differing(old: list[_Word], new: list[_Word]) -> Iterator[_Word]:
-    was, now = [word.text for word in old], [word.text for word in new]
-    if was == now:
-        return
-    if max(len(old), len(new)) > _MAX_TOKENS:
-        yield from (*old, *new)
-        return
-    matcher = SequenceMatcher(None, was, now, autojunk=len(now) > 600)
+Pair = tuple[Statement | None, Statement | None]
+
+
+def _pairs(old: list[Statement], new: list[Statement]) -> Iterator[Pair]:
+    """Each statement that differs, with what it became. None if it was added or removed."""
+    keys = [[statement.key for statement in side] for side in (old, new)]
+    matcher = SequenceMatcher(None, *keys, autojunk=len(new) > 1_000)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if tag != "equal":
-            yield from (*old[old_start:old_end], *new[new_start:new_end])
+        if tag == "equal":
+            continue
+        gone, come = old[old_start:old_end], new[new_start:new_end]
+        is_small = len(gone) * len(come) <= _MAX_PAIRS
+        for was in gone:
+            now = _most_alike(was, come) if is_small else None
+            if now:
+                come.remove(now)
+            yield was, now
+        yield from ((None, now) for now in come)
 
 
-def _words(region: Region) -> list[_Word]:
-    """Its tokens, without type annotations and the choice between `var`, `let` and `const`."""
-    source = region.source
-    tokens = tokens_of(source)
-    skipped = {index for span in _annotations(region) for index in range(*tokens.within(*span))}
-    return [
-        _Word(_DECLARING.get(text, text), source, tokens.starts[index])
-        for index in range(*tokens.within(region.start, region.end))
-        if (text := tokens.texts[index]) not in (OPEN, CLOSE) and index not in skipped
-    ]
+def _most_alike(statement: Statement, candidates: list[Statement]) -> Statement | None:
+    def likeness(other: Statement) -> float:
+        mine, theirs = set(statement.words), set(other.words)
+        return len(mine & theirs) / len(mine | theirs)
+
+    best = max(candidates, key=likeness, default=None)
+    return best if best and likeness(best) >= 0.4 else None
 
 
-def _annotations(region: Region) -> Iterator[tuple[int, int]]:
-    for node in region.nodes() if region.source.language == "python" else ():
-        if node.type == "type" and (mark := node.prev_sibling) and mark.type in (":", "->"):
-            yield mark.start_byte, node.end_byte
+def _edit(was: Statement | None, now: Statement | None, everything: list[Statement]) -> Edit:
+    old, new = (Counter(side.words if side else ()) for side in (was, now))
+    differing = [*(old - new).elements(), *(new - old).elements()]
+    if was and now and differing and _is_rewording(differing, was, now):
+        changed = _stems((old - new).elements()) ^ _stems((new - old).elements())
+        return Edit(changed, changed=len(changed))
+    involved = [side for side in (was, now) if side]
+    touched = _stems(
+        word for each in involved for s in _affected(each, everything) for word in s.words
+    )
+    # That one more thing fails or returns says nothing against the ways that were known.
+    touched -= _OUTCOMES if was is None else frozenset()
+    return Edit(touched, changed=max(len(differing), 1), diverts=bool(_EXITS & set(differing)))
 
 
-def _unit(word: _Word) -> Node | None:
-    """The statement, entry or parameter that a token is part of."""
-    root = word.source.root
-    is_code = root is not None and word.text.isprintable()
-    node = root.descendant_for_byte_range(word.byte, word.byte + 1) if root and is_code else None
-    while node and node.type not in _UNITS and not node.type.endswith(("statement", "declaration")):
-        node = None if node.type.endswith("definition") else node.parent
-    return None if node is None or field(node, "parameters") or "parameters" in node.type else node
+def _affected(statement: Statement, everything: list[Statement]) -> list[Statement]:
+    if statement.is_entry:
+        return (
+            [statement, statement.parent] if statement.is_item and statement.parent else [statement]
+        )
+    governed = [s for s in everything if statement in s.guards] if statement.is_branch else []
+    return [statement, *statement.guards[:1], *governed]
 
 
-def _stems_around(source: Source, unit: Node) -> frozenset[str]:
-    code = [Region(source, unit.start_byte, unit.end_byte).code]
-    node = unit
-    while parent := node.parent:
-        if guard := field(parent, "condition", "key"):
-            code.append(Region(source, guard.start_byte, guard.end_byte).code)
-        node = parent
-    return frozenset().union(*map(stems, re.findall(r"\w+", " ".join(code))))
+def _is_rewording(differing: list[str], was: Statement, now: Statement) -> bool:
+    """Only a message changed, or what an exception of the same type is given."""
+    if len(was.guards) != len(now.guards):
+        return False
+    head = 3 if was.words[1:2] == ["new"] else 2
+    if was.words[0] in ("raise", "throw") and was.words[:head] == now.words[:head]:
+        return True
+    quoted = {word[1:] for word in (*was.words, *now.words) if word.startswith('"')}
+    return len(quoted) > 5 and all(word.removeprefix('"') in quoted for word in differing)
+
+
+def _stems(words: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(stems, words)) - _NOISE

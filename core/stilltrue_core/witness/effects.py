@@ -14,6 +14,7 @@ _RAISED = re.compile(r"\b(?:raise|throw)\s+(?:new\s+)?(?:\w+\.)*(\w+)")
 _RAISING = re.compile(r"\b(?:raise|throw|assert|panic)\b|\bthrowError|\.error\(")
 _WARNING = re.compile(r"\b(?:warn|warning|deprecate|emitWarning)\(")
 _RETURNED = re.compile(r"(?m)\b(?:return|yield)[ \t]+(?!None\b|null\b|undefined\b)([^\s;}].*)")
+_SCRIPT_ERRORS = ("Error", "RangeError", "URIError")
 _UNCONDITIONALLY = r"(?: at all| anything| an? (?:exception|error))?(?: [,;]| *$)"
 _NEVER_RAISES = re.compile(
     rf"(?:never|doesn't|does not) (?:raises?|throws?|validates?){_UNCONDITIONALLY}"
@@ -25,10 +26,6 @@ _NEVER_WARNS = re.compile(
 _RETURNS_NOTHING = re.compile(
     r"returns (?:none|nothing|undefined)(?: on success)?(?: [,;]| *$)|(?:doesn't|does not) return anything"
 )
-
-
-def is_exception(name: str) -> bool:
-    return name.endswith(("Error", "Exception", "Warning"))
 
 
 def changed_effects(note: Note, change: Change) -> Iterator[str]:
@@ -60,7 +57,7 @@ def _may_be_kind_of(new: str, old: str, change: Change) -> bool:
     child, parent = getattr(builtins, new, None), getattr(builtins, old, None)
     if isinstance(child, type):
         return isinstance(parent, type) and issubclass(child, parent)
-    return False
+    return new not in _SCRIPT_ERRORS and not any(change.after.defining([new]))
 
 
 def _is_about_the_function(assertion: Assertion, note: Note, side: Side) -> bool:

@@ -76,7 +76,7 @@ def _has_twin(name: str, change: Change) -> bool:
 
 def _is_still_written(name: str, change: Change) -> bool:
     """It may be served by `__getattr__`, an import or a macro."""
-    was_used = any(name in region.names for region in change.after.reach)
+    was_used = any(name in region.names for region in change.after.functions)
     return was_used or any(
         re.search(rf"""["']{re.escape(name)}["']""", region.code) for region in change.after.files
     )

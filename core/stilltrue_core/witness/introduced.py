@@ -15,6 +15,7 @@ _REFUSAL = re.compile(
     r"(?i)\b(?:del|delete|pop|remove\w*|discard|omit|strip\w*|raise|throw|assert|warn\w*|deprecat\w*"
     r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic|errors?\.New|Errorf)\b|!=|\bnot in\b"
 )
+_REACTION = re.compile(r"(?i)cancel|abort|timeout")
 _FIXED = re.compile(
     r"\bhard-?coded\b|\bnot configurable\b|\b(?:can't|cannot) be (?:changed|overridden)"
 )
@@ -33,12 +34,14 @@ def introduced_mentions(note: Note, change: Change) -> Iterator[str]:
 
 def _newly_used(denial: Denial, change: Change) -> str | None:
     had = frozenset().union(*map(stems, names_in(change.before.functions)))
-    known = {name.lower() for name in names_in(change.before.functions)}
+    known = {name.lower() for name in names_in(change.before.called)}
     is_code = any(token.kind != "word" or token.text[0].isupper() for token in denial.thing)
-    for name in sorted(change.after.names):
+    regions = change.after.called if denial.names else change.after.anchors
+    code = "\n".join(region.code for region in regions)
+    for name in sorted(names_in(regions)):
         is_new = name.lower() not in known and (denial.names or not stems(name) & had)
         is_meant = denial.means(name) and (is_code or denial.is_classified)
-        if is_new and is_meant and _is_attended_to(name, change.after.code):
+        if is_new and is_meant and _is_attended_to(name, code):
             return name
     return None
 
@@ -46,7 +49,9 @@ def _newly_used(denial: Denial, change: Change) -> str | None:
 def _is_attended_to(name: str, code: str) -> bool:
     lines = code.splitlines()
     places = [i for i, line in enumerate(lines) if re.search(rf"\b{re.escape(name)}\b", line)]
-    return not any(_REFUSAL.search(" ".join(lines[i : i + 2])) for i in places)
+    # An error may be the very way of attending to it, as with a signal that is aborted.
+    near = [" ".join(lines[i : i + 2]) for i in places]
+    return not any(_REFUSAL.search(text) and not _REACTION.search(text) for text in near)
 
 
 def _made_configurable(assertion: Assertion, change: Change) -> Iterator[str]:

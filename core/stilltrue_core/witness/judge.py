@@ -10,7 +10,7 @@ from stilltrue_core.witness.introduced import introduced_mentions
 from stilltrue_core.witness.members import changed_members
 from stilltrue_core.witness.parameters import changed_parameters
 from stilltrue_core.witness.sides import Change, Side
-from stilltrue_core.witness.support import support
+from stilltrue_core.witness.support import UNDECIDABLE, support
 from stilltrue_core.witness.values import changed_values
 
 MAX_NOTE_LENGTH = 4_000
@@ -42,7 +42,7 @@ def judge(note: str, evidence: Evidence) -> Finding:
 
 def _weigh(note: Note, change: Change) -> Finding:
     if not note.in_mood("states", "recommends"):
-        return Finding("abstains", "The note gives experience or advice, which code cannot decide.")
+        return Finding("abstains", UNDECIDABLE)
     for rule in (changed_values,) if note.is_personal else _WITNESSES:
         for witness in rule(note, change):
             return Finding("contradicts", witness)

@@ -56,11 +56,15 @@ def _is_renamed(name: str, old: Signature, new: Signature) -> bool:
     if any(plain(each) == plain(name) or stems(each) & stems("options config") for each in added):
         return True
     position = old.parameters.index(name)
-    return position < len(new.parameters) and new.parameters[position] in added
+    is_in_place = position < len(new.parameters) and new.parameters[position] in added
+    return is_in_place and (
+        len(old.parameters) < 6 or bool(stems(name) & stems(new.parameters[position]))
+    )
 
 
 def _gained(assertion: Assertion, old: Signature, new: Signature) -> Iterator[str]:
-    added = [name for name in new.parameters if name not in old.region.names]
+    uses = re.sub(r"\.\w+", "", old.region.code)
+    added = [name for name in new.parameters if not re.search(rf"\b{re.escape(name)}\b", uses)]
     if old.is_open or assertion.mood != "states":
         return
     for denial in denials_in(assertion):

@@ -8,12 +8,12 @@ from functools import cached_property
 from tree_sitter import Node, QueryCursor
 
 from stilltrue_core.code.languages import Language, query
-from stilltrue_core.code.syntax import Definition, Source
+from stilltrue_core.code.syntax import Definition, Source, text_of
 
 IDENTIFIER = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 
 _COMMENTS: dict[Language, str] = {
-    "python": "(comment) @it (expression_statement . (string) @it .)",
+    "python": "[(comment) (type)] @it (expression_statement . (string) @it .)",
     "rust": "[(line_comment) (block_comment)] @it",
     "java": "[(line_comment) (block_comment)] @it",
 }
@@ -43,6 +43,16 @@ class Region:
     def of_file(cls, source: Source) -> "Region":
         return cls(source, 0, len(source.data))
 
+    @property
+    def text(self) -> str:
+        return self.source.data[self.start : self.end].decode(errors="replace")
+
+    @property
+    def hints(self) -> list[str]:
+        """The names in Python's type hints."""
+        nodes = self.nodes() if self.source.language == "python" else ()
+        return IDENTIFIER.findall(" ".join(text_of(n) for n in nodes if n.type == "type"))
+
     @cached_property
     def code(self) -> str:
         return code_of(self.source)[self.start : self.end].decode(errors="replace")
@@ -57,6 +67,11 @@ class Region:
         """Those that begin here."""
         found = self.source.definitions
         return [d for d in found if self.start <= d.node.start_byte < self.end]
+
+    @property
+    def definition(self) -> Definition | None:
+        """The one that it begins with."""
+        return self.definitions[0] if self.definitions else None
 
     @cached_property
     def enclosing(self) -> list[Definition]:
@@ -89,7 +104,7 @@ class Region:
 
 
 def code_of(source: Source) -> bytes:
-    """The file with blanks for its comments and docstrings, so that offsets stay."""
+    """The file with blanks for comments, docstrings and Python's type hints: offsets stay."""
     return source.remember("code without comments", lambda: _blanked(source))
 
 

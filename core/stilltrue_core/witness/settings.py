@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from stilltrue_core.code.syntax import Source, text_of
 from stilltrue_core.witness import literals
+from stilltrue_core.witness.finding import shown
 from stilltrue_core.witness.literals import Resolve, Value, evaluate
 from stilltrue_core.witness.quantities import Quantity, unit_in_name
 from stilltrue_core.witness.regions import Region, children, field
@@ -45,6 +46,15 @@ class Setting:
     value: Value | None
     text: str
     form: Form = "assigned"
+
+    @property
+    def shown(self) -> str:
+        """As the code spells it, with its value if it is another constant."""
+        text = shown(self.text)
+        if isinstance(self.value, Quantity | str) and text.isidentifier():
+            value = shown(literals.spelling(self.value))
+            return text if value == text else f"{text} ({value})"
+        return text
 
     @property
     def label(self) -> str:

@@ -52,22 +52,13 @@ class Side:
         return frozenset().union(*map(stems, [*self.names, *self.titles, *paths]))
 
     @cached_property
-    def reach(self) -> list[Region]:
-        """The anchors and whatever they may use in the known files, however indirectly."""
-        reached = list(self.functions)
-        seen = set(self.titles) - names_in(reached)
-        for region in reached:
-            names, seen = region.names - seen, seen | region.names
-            if len(reached) < _MAX_REACH:
-                reached += [
-                    Region.of(source, definition)
-                    for source, definition in self.defining(sorted(names))
-                    if not any(
-                        own.source is source and _overlaps(own, definition)
-                        for own in self.functions
-                    )
-                ]
-        return reached
+    def called(self) -> list[Region]:
+        """The anchored functions, and the functions and constants that they name."""
+        names = names_in(self.functions)
+        used = (
+            r for r in self.named if (d := r.definition) and d.name in names and d.kind != "class"
+        )
+        return [*self.functions, *used]
 
     def defining(self, names: Iterable[str]) -> Iterator[tuple[Source, Definition]]:
         for name in names:
@@ -113,10 +104,24 @@ class Change:
     before: Side
     after: Side
 
+    @cached_property
+    def new_reach(self) -> list[Region]:
+        """The anchored code as it is, and all that it has begun to use, however indirectly."""
+        reached = list(self.after.functions)
+        seen = names_in(self.before.functions)
+        for region in reached:
+            names, seen = region.names - seen, seen | region.names
+            if len(reached) < _MAX_REACH:
+                found = self.after.defining(sorted(names))
+                reached += [Region.of(source, d) for source, d in found if _is_used(d, region)]
+        return reached
+
 
 def names_in(regions: Iterable[Region]) -> frozenset[str]:
     return frozenset().union(*(region.names for region in regions))
 
 
-def _overlaps(region: Region, definition: Definition) -> bool:
-    return definition.start_byte < region.end and region.start < definition.end_byte
+def _is_used(definition: Definition, user: Region) -> bool:
+    """A member is used only after a dot, so that a variable called `name` reaches no method."""
+    is_member = definition.owner and user.source.language in ("python", "javascript", "typescript")
+    return not is_member or re.search(rf"\.{re.escape(definition.name)}\b", user.code) is not None

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     r"""(?<!\w)(?P<quoted>'[^'\n]{0,200}'(?!\w)|"[^"\n]{0,200}"|“[^”\n]{0,200}”|‘[^’\n]{0,200}’)"""
     r"|(?P<abbreviation>(?:e\.g|i\.e|etc|vs)\.)"
     rf"|(?<!\w)(?P<number>{QUANTITY.pattern})"
-    r"|(?P<term>(?:(?<![\w)\]])(?:--?|\.|/))?[\w$]++"
+    r"|(?P<term>(?:(?<![\w)\]])(?:--?|/)|(?<![\w.])\.)?[\w$]++"
     r"(?:(?:[./#+-]|::?|://|;(?=\w++=)|['’](?=t\b)|(?<=;charset)=)[\w$]++)*+)"
     r"|(?P<possessive>['’](?:s|re|ll|ve|d)\b)|(?P<mark>\n|\S)",
     re.IGNORECASE,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from stilltrue_core.witness.assertions import Note
-from stilltrue_core.witness.finding import shown
+
 from stilltrue_core.witness.literals import Members, Null, Symbol, as_quantity, spelling
 from stilltrue_core.witness.quantities import UNITS, Quantity
 from stilltrue_core.witness.settings import Setting
@@ -88,10 +88,12 @@ def _link(stated: Stated, setting: Setting, note: Note, side: Side) -> Link:
     if side.is_whole_file or setting not in side.anchored_settings:
         is_constant = setting.name.isupper() and stated.is_distinctive and is_about_it
         return Link.RELATED if is_constant and (own - _WEAK_WORDS) & stated.stems else Link.NONE
-    return _loose_link(stated, setting, own | around, side)
+    return _loose_link(stated, setting, own | around, note, side)
 
 
-def _loose_link(stated: Stated, setting: Setting, words: frozenset[str], side: Side) -> Link:
+def _loose_link(
+    stated: Stated, setting: Setting, words: frozenset[str], note: Note, side: Side
+) -> Link:
     is_text = isinstance(stated.value, str) and (
         stated.token.kind == "text" or stated.is_introduced
     )
@@ -101,12 +103,15 @@ def _loose_link(stated: Stated, setting: Setting, words: frozenset[str], side: S
     if stems(setting.name) & stated.stems:
         return Link.RELATED
     is_setting = stated.is_introduced or _has_unit(stated) or "times" in stated.assertion.words
+    if setting.form == "default" and setting.name in note.names:
+        return Link.RELATED
     is_alone = len(side.anchored_settings) <= _FEW_SETTINGS and setting.form != "inline"
     return Link.ALONE if is_setting and (is_alone or words & stated.stems) else Link.NONE
 
 
 def _is_named(setting: Setting, stated: Stated, note: Note) -> bool:
-    spellings = {plain(setting.name), plain("".join(setting.context[-1:]) + setting.name)}
+    spellings = {plain(setting.name)}
+    spellings |= {plain(outer + setting.name) for outer in setting.context}
     names = [token for token in stated.phrase if token.kind in ("name", "text")]
     if not names and "by default" in stated.assertion.prose and len(note.assertions) == 2:
         # "Hints are off by default; opt in with show_hints()."
@@ -155,7 +160,7 @@ def _witness(
             return None
     if isinstance(successors[0].value, Null) and _is_applied_later(old, reading, change):
         return None
-    return f"{old.label} was {_shown(old)}, is now {_shown(successors[0])}."
+    return f"{old.label} was {old.shown}, is now {successors[0].shown}."
 
 
 def counterparts(old: Setting, change: Change) -> list[Setting]:
@@ -214,11 +219,3 @@ def _is_applied_later(old: Setting, reading: Reading, change: Change) -> bool:
     if is_elsewhere and any(pattern.search(region.code) for region in change.after.files):
         return True
     return old.form == "default" or reading.link < Link.NAMED or (is_elsewhere and now >= was)
-
-
-def _shown(setting: Setting) -> str:
-    """As the code spells it, with its value if that is not evident."""
-    value, text = setting.value, shown(setting.text)
-    if isinstance(value, Quantity | str) and re.fullmatch(r"[A-Za-z_][\w.]*", text):
-        return text if spelling(value) == text else f"{text} ({shown(spelling(value))})"
-    return text

@@ -11,6 +11,7 @@ from stilltrue_core.code.names import is_compound
 from stilltrue_core.code.syntax import Source
 from stilltrue_core.witness.regions import Region, code_of
 from stilltrue_core.witness.sides import Change, Side, names_in
+from stilltrue_core.witness.words import vocabulary
 
 _REFERENCE = re.compile(r"(?:([\w$]++)(?:\(\))?\s*+(?:\??\.|::)\s*+)?([\w$]++)(?=(\()?)")
 _OWN_OBJECT = ("self", "this", "cls", "super", "Self")
@@ -21,26 +22,31 @@ _STANDARD_LIBRARY = {
     "rust": re.compile(r"(?:std|core|alloc)\b.*"),
     "java": re.compile(r"javax?\..*"),
 }
+_BUILT_IN = vocabulary("""
+    indexOf lastIndexOf toLowerCase toUpperCase toString startsWith endsWith forEach isArray isNaN
+    isInteger isFinite parseInt parseFloat charAt charCodeAt hasOwnProperty isEmpty to_string
+    is_empty as_str is_some is_none
+""")
 
 
 def may_be_elsewhere(text: str, change: Change) -> bool:
     """For a name or a text that the anchored code had and no longer has."""
-    pattern = re.compile(rf"(?<![\w$]){re.escape(text)}(?![\w$])".encode(errors="replace"), re.I)
-    if any(pattern.search(region.code.encode()) for region in change.after.reach):
+    pattern = re.compile(rf"(?<![\w$]){re.escape(text)}(?![\w$])", re.IGNORECASE)
+    if any(pattern.search(region.code) for region in (*change.after.called, *change.new_reach)):
         return True
-    has_spread = not _holders(pattern, change.after) <= _holders(pattern, change.before)
-    return has_spread or leans_on_unseen_code(change)
+    if not _holders(text, change.after) <= _holders(text, change.before):
+        return True
+    is_own_method = re.search(rf"\b(?:self|this)\.{re.escape(text)}\(", change.before.code)
+    unseen = unseen_code(change)
+    return any(owner in _OWN_OBJECT for owner in unseen) if is_own_method else bool(unseen)
 
 
-def leans_on_unseen_code(change: Change) -> bool:
-    """Whether the new code hands work to something that the evidence does not hold."""
-    before, after = change.before, change.after
-    if _forwards(after) and not _forwards(before):
-        return True
-    known = names_in(before.reach)
-    fresh = [r for r in after.reach if r.enclosing and r.enclosing[-1].name not in known]
-    regions = dict.fromkeys([*after.functions, *fresh])
-    return any(any(_unseen(region, known, after)) for region in regions)
+def unseen_code(change: Change) -> list[str]:
+    """What the new code hands work to, where the evidence does not hold it."""
+    if _forwards(change.after) and not _forwards(change.before):
+        return ["self"]
+    known = names_in(change.before.called)
+    return [name for region in change.new_reach for name in _unseen(region, known, change.after)]
 
 
 def renames(change: Change) -> dict[str, str]:
@@ -49,7 +55,7 @@ def renames(change: Change) -> dict[str, str]:
     for excerpt in change.evidence.excerpts:
         old = _title(excerpt.before_place, change.before)
         new = _title(excerpt.after_place, change.after)
-        if old and new and old[0] != new[0]:
+        if old and new and old[0] != new[0] and not new[0].endswith("__"):
             is_same = "".join(old[1].replace(old[0], new[0]).split()) == "".join(new[1].split())
             if is_same or old[0].removeprefix("_") == new[0].removeprefix("_"):
                 found[old[0]] = new[0]
@@ -63,11 +69,15 @@ def is_standard(source: Source, module: str) -> bool:
     return family in _STANDARD_LIBRARY and bool(_STANDARD_LIBRARY[family].fullmatch(module))
 
 
+def is_exception(name: str) -> bool:
+    return name.endswith(("Error", "Exception", "Warning"))
+
+
 def _title(place: Anchor | None, side: Side) -> tuple[str, str] | None:
     if place is None or place.path not in side.sources:
         return None
     region = Region.of_lines(side.sources[place.path], place.start, place.end)
-    return (region.definitions[0].name, region.code) if region.definitions else None
+    return (region.definition.name, region.code) if region.definition else None
 
 
 def _forwards(side: Side) -> bool:
@@ -77,19 +87,22 @@ def _forwards(side: Side) -> bool:
 def _unseen(region: Region, known: frozenset[str], side: Side) -> Iterator[str]:
     source = region.source
     imports = imports_by_alias(source)
-    for qualifier, name, is_called in _REFERENCE.findall(region.code):
-        if name in known or any(side.defining([name])):
+    for owner, name, is_called in _REFERENCE.findall(region.code):
+        if name in known or is_exception(name) or any(side.defining([name])):
             continue
-        imported = imports.get(qualifier or name)
-        if imported:
-            if not is_standard(source, imported.binding.module):
-                yield name
-        elif is_called and (qualifier in _OWN_OBJECT or (is_compound(name) and name[0].islower())):
-            yield name
+        if imported := imports.get(owner or name):
+            is_class_name = not is_called and name[0].isupper() and not name.isupper()
+            if not (is_class_name or is_standard(source, imported.binding.module)):
+                yield owner or name
+        elif is_called and name not in _BUILT_IN:
+            is_sibling = not owner and source.language in ("go", "java") and len(name) > 6
+            if owner in _OWN_OBJECT or is_sibling or (is_compound(name) and name[0].islower()):
+                yield owner or name
 
 
-def _holders(pattern: re.Pattern[bytes], side: Side) -> set[str]:
+def _holders(text: str, side: Side) -> set[str]:
     """The names of the definitions in which something is written."""
+    pattern = re.compile(rb"(?<![\w$])%s(?![\w$])" % re.escape(text.encode(errors="replace")))
     return {
         next((d.name for d in reversed(Region(source, *match.span()).enclosing)), "")
         for source in side.sources.values()

@@ -84,3 +84,14 @@ def stems(text: str) -> frozenset[str]:
 def plain(name: str) -> str:
     """What stays of a name when its case, underscores and punctuation change."""
     return "".join(parts(name))
+
+
+def akin(mine: frozenset[str], theirs: frozenset[str]) -> frozenset[str]:
+    """Those of my stems that are theirs too, or begin alike, as "lowercase" and `lower` do."""
+    long = [other for other in theirs if len(other) > 3]
+    return frozenset(
+        own
+        for own in mine
+        if own in theirs
+        or (len(own) > 3 and any(own.startswith(other) or other.startswith(own) for other in long))
+    )

@@ -1,0 +1,85 @@
+"""Whether a change comes near what a note speaks of."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from stilltrue_core.witness.assertions import Assertion, Note
+from stilltrue_core.witness.edits import Edit, edit_between
+from stilltrue_core.witness.regions import Region
+from stilltrue_core.witness.sides import Change, Side
+from stilltrue_core.witness.tokens import Token
+from stilltrue_core.witness.words import akin, plain, stems
+
+_SMALL_HELPER = 30
+_VAGUE = stems("use value")
+
+
+@dataclass(frozen=True)
+class Impact:
+    own: Edit
+    """Of the anchored code, or in a whole file of the definitions that the note names."""
+    near: Edit
+    """Of the definitions that the note names, and of the constants and one-liners in use."""
+    far: frozenset[str]
+    """Stems that changed in the other definitions, and that the anchored code does not have."""
+    subjects: frozenset[str]
+
+    def touched(self, assertion: Assertion, known: frozenset[str]) -> Token | None:
+        """A word of the clause that changed code has too, other than the `known` stems.
+
+        A word that unchanged code has as well may be meant of that, if most of the clause is.
+        """
+        edit = self.own | self.near
+        shared = self._having(assertion, edit.stems | self.far, known)
+        kept = self._having(assertion, edit.kept, known)
+        sure = [
+            t for t in shared if t not in kept and t in self._having(assertion, edit.stems, known)
+        ]
+        is_outweighed = (
+            len(set(kept) - set(shared)) > len(set(shared)) and not assertion.is_absolute
+        )
+        return next(iter(sure or ([] if is_outweighed else shared)), None)
+
+    def _having(
+        self, assertion: Assertion, code: frozenset[str], known: frozenset[str]
+    ) -> list[Token]:
+        found = []
+        for token in assertion.tokens:
+            is_name = token.kind == "name"
+            own = stems(token.last if is_name else token.text) - known - _VAGUE
+            met = akin(own, code)
+            if met and (met == own or not is_name) and plain(token.last) not in self.subjects:
+                found.append(token)
+        return found
+
+
+def impact_of(change: Change, note: Note) -> Impact:
+    before, after = change.before, change.after
+    old, new = _by_name(before), _by_name(after)
+    named = {plain(name) for name in note.names}
+    titles = {plain(title) for title in before.titles}
+    focus = named & old.keys() & new.keys() if before.is_whole_file else set()
+    own = Edit() if focus else edit_between(before.anchors, after.anchors)
+    near = far = Edit()
+    for name in (old.keys() | new.keys()) - titles:
+        was, now = old.get(name, []), new.get(name, [])
+        is_class = any(r.definition and r.definition.kind == "class" for r in (*was, *now))
+        if is_class and name not in named:
+            continue
+        edit = edit_between(was, now)
+        if name in focus:
+            own |= edit
+        elif was and now and not is_class and (name in named or edit.size <= _SMALL_HELPER):
+            near |= edit
+        else:
+            far |= edit
+    own_stems = own.kept | own.stems if before.is_whole_file else after.stems
+    return Impact(own, near, far.stems - own_stems, frozenset(titles | focus))
+
+
+def _by_name(side: Side) -> dict[str, list[Region]]:
+    found = defaultdict(list)
+    for region in side.named:
+        if names := [d.name for d in region.definitions[:2] if d.name != "exports"]:
+            found[plain(names[0])].append(region)
+    return found
