@@ -8,7 +8,9 @@ from stilltrue_core.code.languages import family_of
 from stilltrue_core.code.names import defined_names
 from stilltrue_core.code.pieces import Piece
 from stilltrue_core.code.places import Place
-from stilltrue_core.code.references import is_peripheral
+from stilltrue_core.code.references import MAX_CANDIDATE_FILES, is_peripheral, source_at
+from stilltrue_core.code.syntax import Source
+from stilltrue_core.code.tokens import tokens_of
 
 _MAX_NAMES = 200
 
@@ -42,6 +44,7 @@ def gone_names_of(pieces: Sequence[Piece], follower: Follower) -> frozenset[str]
         own = [was.definition] if was.definition else []
         members = [] if piece.is_outline else was.members()
         names = {d.name for d in own + members if d.kind not in ("local", "item", "impl")}
+        names -= imports_by_alias(was.source).keys()
         if piece.after:
             names -= piece.after.source.by_name.keys()
         gone |= {
@@ -52,7 +55,8 @@ def gone_names_of(pieces: Sequence[Piece], follower: Follower) -> frozenset[str]
 
 def _is_defined(name: str, was: Place, follower: Follower) -> bool:
     old, tree = was.source, follower.tree
-    if any(family_of(path) == family_of(old.path) for path in tree.defining(name)):
+    kin = [path for path in tree.defining(name) if family_of(path) == family_of(old.path)]
+    if len(kin) > MAX_CANDIDATE_FILES or any(_has(source_at(tree, path), name) for path in kin):
         return True
     new = follower.file(old)
     if new and (name in new.by_name or name in imports_by_alias(new)):
@@ -60,3 +64,11 @@ def _is_defined(name: str, was: Place, follower: Follower) -> bool:
     # A name that the index missed in the old file, as in minified code, it may miss now too.
     is_indexed = name in old.remember("names", lambda: defined_names(old.original))
     return not is_indexed and bool(tree.mentioning(name, 1))
+
+
+def _has(source: Source | None, name: str) -> bool:
+    """The index also lists words of comments. Any use in code may be a definition by a macro."""
+    if source is None or source.is_broken or name in source.by_name:
+        return True
+    words = tokens_of(source).texts
+    return name in imports_by_alias(source) or name in words or f'"{name}' in words

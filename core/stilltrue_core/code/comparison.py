@@ -11,16 +11,15 @@ from stilltrue_core.code.imports import imports_by_alias
 from stilltrue_core.code.languages import DATA_LANGUAGES
 from stilltrue_core.code.model import Role
 from stilltrue_core.code.pieces import Piece
-from stilltrue_core.code.places import Place
+from stilltrue_core.code.places import Place, outermost
 from stilltrue_core.code.references import references_in
 from stilltrue_core.code.relevance import topic_of
-from stilltrue_core.code.spans import follow_span
+from stilltrue_core.code.spans import MAX_FOLLOWED_MEMBERS, follow_members, follow_span
 from stilltrue_core.code.tokens import comment_words
 
 _ABOUT_COMMENTS = re.compile(
     r"(?i)\b(?:comment(?:s|ed)?|docstrings?|javadoc|jsdoc|todo|fixme|noqa)\b"
 )
-_MAX_FOLLOWED_MEMBERS = 40
 
 
 class Comparison:
@@ -47,9 +46,7 @@ class Comparison:
         members = was.members()
         if was.is_file and piece.after:
             members = [d for d in members if self._topic.names(d.name)]
-        inside = set(members)
-        outermost = [d for d in members if d.parent not in inside and not d.scope]
-        for definition in outermost[:_MAX_FOLLOWED_MEMBERS]:
+        for definition in outermost(members)[:MAX_FOLLOWED_MEMBERS]:
             now = self._follower.definition(was.source, definition)
             if now and not (piece.after and piece.after.holds(now)):
                 yield self._compare("anchor", Place.of_definition(was.source, definition), now)
@@ -99,6 +96,8 @@ class Comparison:
             return Piece(role, "unchanged", was, now)
         if was.imports and not was.tokens and (new := self._follower.file(was.source)):
             now, is_equal = _where_imported(was, Place.of_file(new)) or now, True
+        if not (is_equal or is_skipped) and (hull := follow_members(was, self._follower)):
+            now, is_equal = hull
         if now is None:
             return self._compare(role, was, None)
         is_equal = is_equal and _has_imports(was, now) and self._has_comments(was, now)
@@ -138,9 +137,15 @@ class Comparison:
             return False
         is_named = self._topic.names(place.definition.name)
         return not is_named or any(
-            place.holds(anchor) or (anchor.scope and anchor.scope.name == place.definition.name)
+            place.holds(anchor) or place.definition.name in _owners(anchor)
             for anchor in self._anchors
         )
+
+
+def _owners(place: Place) -> list[str]:
+    """In Go and Rust, a type's methods stand outside it."""
+    definition = place.definition or place.scope
+    return definition.qualified.split(".") if definition else []
 
 
 def _comments(place: Place) -> list[str]:

@@ -257,6 +257,10 @@ def _name_of_value(
     is_function = value is not None and value.type in _FUNCTION_VALUES
     if not name or (kind == "variable" and not _MEMBER.fullmatch(name)):
         return None
+    if name == "module.exports" and value and (own := value.child_by_field_name("name")):
+        name = text_of(own)
+    if value and value.type == "identifier" and name.endswith(f"exports.{text_of(value)}"):
+        return None
     if name.startswith(("self.", "this.")):
         return _name_of_attribute(name[5:], parent)
     prefix = f"{parent.qualified}." if parent else ""

@@ -1,16 +1,16 @@
 """The code that a memory rests on, as it was and as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from stilltrue_core.code.absence import gone_names_of
 from stilltrue_core.code.baseline import baseline_of
 from stilltrue_core.code.comparison import Comparison, rebound_imports
+from stilltrue_core.code.context import context_for
 from stilltrue_core.code.follow import Follower
 from stilltrue_core.code.model import Anchor, Baseline, Evidence, Tree
-from stilltrue_core.code.pieces import Piece
 from stilltrue_core.code.places import Place
-from stilltrue_core.code.references import footprint, source_at
+from stilltrue_core.code.references import footprint
 from stilltrue_core.code.render import BUDGET, render
 from stilltrue_core.code.syntax import parse
 
@@ -33,7 +33,7 @@ def gather(note: str, baseline: Baseline, tree: Tree, budget: int = BUDGET) -> E
     unchanged = all(piece.fate == "unchanged" for piece in pieces)
     unknown = any(piece.fate == "unknown" for piece in pieces)
     gone_names = frozenset() if unchanged or unknown else gone_names_of(pieces, follower)
-    context = [] if unchanged else _context(pieces, follower)
+    context = [] if unchanged else context_for(pieces, follower)
     text, excerpts, complete = render(note, pieces + context, gone_names, budget)
 
     pairs = zip(baseline.anchors, anchors, strict=True)
@@ -68,30 +68,3 @@ def _next_anchor(anchor: Anchor, was: Place | None, now: Place) -> Anchor:
     if now.definition is None and (now.source.language is None or now.source.find(anchor.symbol)):
         return replace(now.anchor, symbol=anchor.symbol)
     return now.anchor
-
-
-def _context(pieces: Sequence[Piece], follower: Follower) -> list[Piece]:
-    shown = [piece.after for piece in pieces if piece.after and not piece.is_outline]
-    found = [extra for piece in pieces for extra in _explanations(piece, follower)]
-    return [
-        extra
-        for extra in dict.fromkeys(found)
-        if extra.after and not any(place.holds(extra.after) for place in shown)
-    ]
-
-
-def _explanations(piece: Piece, follower: Follower) -> Iterator[Piece]:
-    was = piece.before
-    if was is None or piece.fate in ("unchanged", "unknown"):
-        return
-    if piece.fate == "gone" and was.definition and was.definition.kind != "local":
-        for place in follower.namesakes(was)[:2]:
-            remark = "has the same name as code that is gone, and may be unrelated"
-            yield Piece("context", "added", None, place, remark=remark)
-    if piece.role == "anchor" and not was.is_file and (piece.fate == "gone" or not was.definition):
-        scope = was.scope
-        new = source_at(follower.tree, was.source.path) if piece.fate == "gone" else None
-        around = follower.definition(was.source, scope) if scope else new and Place.of_file(new)
-        yield Piece(
-            "context", "added", None, around, remark="now, around the anchored code's place"
-        )

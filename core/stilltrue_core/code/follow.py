@@ -47,11 +47,11 @@ class Follower:
             return was
         return self._by_name(was, new) if new else None
 
-    def files_mentioning(self, was: Place) -> list[Source]:
-        """Other files of the family that hold one of the longest lines of a place."""
+    def files_mentioning(self, was: Place, words: Sequence[str] = ()) -> list[Source]:
+        """Other files of the family that hold one of the longest lines of a place, or a word."""
         lines = lines_of(was.source).between(was.start_byte, was.end_byte)
         code = [line.strip() for line in lines[1:] or lines if not _NOT_CODE.match(line)]
-        needles = sorted(code, key=len, reverse=True)[:3]
+        needles = [*sorted(code, key=len, reverse=True)[:3], *words]
         paths = (p for n in needles for p in self.tree.mentioning(n[:120], MAX_CANDIDATE_FILES))
         return self._sources(paths, was.source)
 
@@ -81,6 +81,11 @@ class Follower:
         return [source for source in found if source]
 
     def _renamed_file(self, old: Source) -> Source | None:
+        stem, _, suffix = old.path.rpartition(".")
+        for path in (f"{stem}/{name}.{suffix}" for name in ("index", "__init__", "mod")):
+            package = source_at(self.tree, path)
+            if package and _most_alike(Place.of_file(old), [Place.of_file(package)], ALIKE / 2):
+                return package
         names = dict.fromkeys(d.name for d in old.definitions if not d.scope)
         telling = sorted(names, key=len, reverse=True)[:5]
         votes = Counter(path for name in telling for path in self.tree.defining(name))
@@ -157,6 +162,12 @@ class Follower:
         here = _most_alike(was, _newcomers(was, new), _ALIKE_RENAMED) if new else None
         if here or was.source.language in DATA_LANGUAGES:
             return here
+        name = was.definition.name
+        respelt = name[1:] if name.startswith("_") else f"_{name}"
+        sources = self._sources(self.tree.defining(respelt), was.source)
+        twins = (Place.of_definition(s, d) for s in sources for d in s.find(respelt))
+        if found := _most_alike(was, twins, ALIKE):
+            return found
         elsewhere = (p for source in self.files_mentioning(was) for p in _newcomers(was, source))
         return _most_alike(was, elsewhere, 0.75)
 

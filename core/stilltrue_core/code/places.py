@@ -35,6 +35,7 @@ _GUARD_CLAUSES = frozenset(
 _TRANSPARENT = BLOCKS | {
     "parenthesized_expression", "statement_block", "export_statement", "decorated_definition",
     "expression_statement", "tuple", "expression_list", "concatenated_string", "string",
+    "variable_declaration", "lexical_declaration",
 }  # fmt: skip
 
 
@@ -176,6 +177,12 @@ def enclosing(source: Source, start_byte: int, end_byte: int) -> list[Definition
             found.append(definition)
         definition = definition.parent
     return found
+
+
+def outermost(definitions: list[Definition]) -> list[Definition]:
+    """Those that are in none of the others, and in no function."""
+    among = set(definitions)
+    return [d for d in definitions if d.parent not in among and not d.scope]
 
 
 def _starts(source: Source) -> list[int]:

@@ -53,7 +53,7 @@ def is_peripheral(path: str) -> bool:
 
 def footprint(note: str, anchors: Sequence[Place], tree: Tree) -> list[Place]:
     """What the note names, then the values and then the rest that the anchored code names."""
-    used = [found for anchor in anchors for found in _Resolver(anchor, tree).used()]
+    used = [found for anchor in anchors for found in used_by(anchor, tree)]
     named = named_in_note(note, anchors, tree)
     for owner in dict.fromkeys(named + used):
         used += _relevant_members(owner, anchors, note)
@@ -62,6 +62,10 @@ def footprint(note: str, anchors: Sequence[Place], tree: Tree) -> list[Place]:
     places = [place for place in named if not any(span.holds(place) for span in spans)]
     places += [place for place in used if not any(anchor.holds(place) for anchor in anchors)]
     return list(dict.fromkeys(places))[:MAX_DEFINITIONS]
+
+
+def used_by(place: Place, tree: Tree) -> list[Place]:
+    return list(_Resolver(place, tree).used())
 
 
 def _relevant_members(owner: Place, anchors: Sequence[Place], note: str) -> list[Place]:
@@ -196,6 +200,8 @@ class _Resolver:
 
     def _plain(self, name: str) -> list[Place]:
         found = self._source.by_name.get(name, ())
+        if name in _SELF:
+            return []
         if local := [d for d in found if d.scope and self._meets(*d.scope)]:
             return _places(self._source, (d for d in local if d.start_byte < self._place.end_byte))
         if name in self._imports:

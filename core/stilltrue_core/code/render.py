@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from stilltrue_core.code.diff import diff
@@ -19,6 +20,7 @@ ELLIPSIS = "[...]"
 _LONG_LINE = 400
 _FRAGMENT = re.compile(r"[^;{},]{0,199}.", re.DOTALL)
 _RUN = 5
+_SHORT = 90
 _SHARE_OF_OTHER_CHANGES = 0.7
 _MAX_GONE_NAMES = 30
 
@@ -74,7 +76,7 @@ def render(
     budget -= len(footer)
     if all(piece.fate == "unchanged" for piece in pieces):
         return _render_unchanged(pieces, budget)
-    sections = [_Section(piece, _sides(piece, pieces)) for piece in pieces]
+    sections = [_Section(piece, _sides(piece, pieces)) for piece in _without_repeats(pieces)]
     complete = True
     if sum(map(_full_size, sections)) <= budget:
         for section in sections:
@@ -88,6 +90,24 @@ def render(
     return Rendered(
         "\n\n".join(text for text, _ in blocks) + footer, tuple(e for _, e in blocks), complete
     )
+
+
+def _without_repeats(pieces: Sequence[Piece]) -> list[Piece]:
+    """Leave out a definition whose lines another piece shows, then and now."""
+
+    def covers(outer: Place | None, inner: Place | None) -> bool:
+        if inner is None or outer is None or outer.is_file or outer.source is not inner.source:
+            return inner is None
+        return outer.start <= inner.start and inner.end <= outer.end
+
+    kept: list[Piece] = []
+    for piece in sorted(pieces, key=lambda piece: piece.place.start - piece.place.end):
+        wholes = (other for other in kept if not other.is_outline)
+        before = None if piece.fate == "unchanged" else piece.before
+        is_repeat = any(covers(o.before, before) and covers(o.after, piece.after) for o in wholes)
+        if piece.role == "anchor" or piece.fate == "unknown" or not is_repeat:
+            kept.append(piece)
+    return sorted(kept, key=pieces.index)
 
 
 def _render_unchanged(pieces: Sequence[Piece], budget: int) -> Rendered:
@@ -165,7 +185,7 @@ def _sides(piece: Piece, pieces: Sequence[Piece]) -> tuple[list[_Line], list[_Li
 
 
 def _lines(place: Place, hidden: set[int]) -> list[_Line]:
-    """A very long line, as in minified code, is shown in fragments, and only as far as it is meant."""
+    """Of a very long line, as in minified code, only the place's part is shown, in fragments."""
     source, found = place.source, list[_Line]()
     for number in range(place.start, place.end + 1):
         text = source.lines[number - 1].rstrip()
@@ -186,11 +206,7 @@ def _overhead(section: _Section) -> int:
 
 
 def _full_size(section: _Section) -> int:
-    gaps = sum(
-        b.number - a.number > 1
-        for side in section.sides
-        for a, b in zip(side, side[1:], strict=False)
-    )
+    gaps = sum(b.number - a.number > 1 for side in section.sides for a, b in pairwise(side))
     text = sum(len(line.text) + 1 for side in section.sides for line in side)
     return _overhead(section) + text + gaps * (len(ELLIPSIS) + 1)
 
@@ -313,11 +329,11 @@ def _base_worth(piece: Piece, topic: Topic) -> float:
     if piece.role == "anchor":
         return 0 if place.is_file else 9
     if piece.role == "context":
-        return 2
+        return piece.worth
     is_stated = place.definition is not None and topic.names(place.definition.name)
     is_small = place.end - place.start < 3 * _RUN
     return (
-        4 * is_stated
+        (8 if is_stated and place.end - place.start < _SHORT else 4 * is_stated)
         + 3 * (is_value(place) and is_small)
         - 2 * piece.is_outline
         + (piece.fate == "added")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stilltrue_core.code.diff import Hunk, diff, likeness
 from stilltrue_core.code.follow import ALIKE, Follower
-from stilltrue_core.code.places import Place
+from stilltrue_core.code.places import Place, outermost
 from stilltrue_core.code.references import references_in
 from stilltrue_core.code.syntax import Source
 from stilltrue_core.code.tokens import MARKS, Tokens, lines_of, tokens_of
@@ -14,6 +14,8 @@ View = Callable[[Source], Tokens]
 _MIN_MOVED_WORDS = 8
 _MAX_WINDOWS = 300
 _SLACK_LINES = 6
+_MAX_GAP_LINES = 30
+MAX_FOLLOWED_MEMBERS = 40
 
 
 class Followed(NamedTuple):
@@ -32,6 +34,31 @@ def follow_span(was: Place, follower: Follower) -> Followed:
         return found
     moved = _moved(was, follower, scopes[1] if scopes else None, view)
     return moved if moved.place else found
+
+
+def follow_members(was: Place, follower: Follower) -> Followed | None:
+    """Lines that are nothing but whole definitions are where the most of those went together."""
+    members = [Place.of_definition(was.source, d) for d in outermost(was.members())]
+    if not 0 < len(members) <= MAX_FOLLOWED_MEMBERS or _size(was) != sum(map(_size, members)):
+        return None
+    found = [follower.definition(was.source, m.definition) for m in members if m.definition]
+    places = sorted(filter(None, found), key=lambda place: (place.source.path, place.start_byte))
+    runs: list[list[Place]] = []
+    for place in places:
+        last = runs[-1][-1] if runs else None
+        if last and last.source is place.source and place.start - last.end <= _MAX_GAP_LINES:
+            runs[-1].append(place)
+        else:
+            runs.append([place])
+    if not runs:
+        return Followed(None) if follower.file(was.source) is None else None
+    run = max(runs, key=lambda run: sum(map(_size, run)))
+    now = Place.of_lines(run[0].source, run[0].start, max(place.end for place in run))
+    return Followed(now, was.tokens == now.tokens and was.setting() == now.setting())
+
+
+def _size(place: Place) -> int:
+    return sum(word not in MARKS and word not in (",", ";") for word in place.tokens)
 
 
 def _scopes(was: Place, follower: Follower) -> tuple[Place, Place] | None:
@@ -144,7 +171,7 @@ def _same_occurrence(was: Place, origin: Place, region: Place, view: View) -> Fo
 
 
 def _at(was: Place, new: Source, index: int, view: View) -> Followed:
-    """Equal tokens are equal code if their lines hold nothing new and stand under the same guards."""
+    """Equal tokens are equal code if their lines hold nothing new and have the same guards."""
     before, after = view(was.source), view(new)
     first, last = before.within(was.start_byte, was.end_byte)
     exact = Place(new, *after.bytes_of(index, index + last - first))
