@@ -33,11 +33,12 @@ def up(detach: bool, port: int | None, as_json: bool) -> None:
 
     from stilltrue.stack import lifecycle
     from stilltrue.stack.signals import interruptible_once
+    from stilltrue_core.config import load_config
     from stilltrue_core.home import home_directory
 
     home = home_directory()
     with interruptible_once():
-        state, is_new = lifecycle.bring_up(home, port, _say)
+        state, is_new = lifecycle.bring_up(home, load_config(), port, _say)
         if detach or not is_new:
             _announce(home, state, "is ready" if is_new else "is already running", as_json)
             return

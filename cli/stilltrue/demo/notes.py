@@ -5,7 +5,7 @@ from typing import NamedTuple
 PACKAGE = "httpx"
 OLD_VERSION = "0.23.0"
 NEW_VERSION = "0.28.1"
-QUESTION = "How do I configure proxies on the client?"
+QUESTION = "How do I print requests and their headers to the log?"
 
 
 class Note(NamedTuple):
@@ -13,7 +13,7 @@ class Note(NamedTuple):
     path: str
     symbol: str
     still_true: bool
-    """At NEW_VERSION, from reading its code. Only shown beside the verdict, and never sent."""
+    """At NEW_VERSION; model-labelled from its code. Shown beside the verdict, and never sent."""
 
 
 NOTES = (

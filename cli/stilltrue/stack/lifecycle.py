@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ from stilltrue.stack.ports import PortClaims
 from stilltrue.stack.readiness import failure, wait_until_ready
 from stilltrue.stack.state import ROLES, SERVICES, StackState, running_stack, state_path
 from stilltrue.stack.supervision import STOP_SECONDS, SUPERVISOR, Supervisor, spawn_supervisor
-from stilltrue_core.config import Config, config_path, load_config
+from stilltrue_core.config import Config, config_path
 from stilltrue_core.errors import Conflict, InvalidInput
 
 Say = Callable[[str], None]
@@ -31,9 +32,8 @@ DEFAULT_PORT = 8477
 DEFAULT_FLOWER_PORT = 5555
 
 
-def bring_up(home: Path, port: int | None, say: Say) -> tuple[StackState, bool]:
+def bring_up(home: Path, config: Config, port: int | None, say: Say) -> tuple[StackState, bool]:
     """Make the stack ready, and say whether this call started it. Port 0 is any free port."""
-    config = load_config()
     with _exclusively(home):
         if state := running_stack(home):
             if port and port != state.port:
@@ -127,7 +127,7 @@ def _environment(home: Path, state: StackState, config: Config) -> dict[str, str
         "STILLTRUE_PROGRAMS": str(programs.prefix().parent),
         "PYTHONUNBUFFERED": "1",
     }
-    if os.environ.get("STILLTRUE_CONFIG"):
+    if config_path().exists():
         environment["STILLTRUE_CONFIG"] = str(config_path().absolute())
     if not config.embedder_url and Path(config.embedder_model).is_dir():
         environment["STILLTRUE_EMBEDDER_MODEL"] = str(Path(config.embedder_model).absolute())
@@ -168,12 +168,13 @@ def _start(home: Path, state: StackState, names: Sequence[str]) -> None:
 def _stop(home: Path) -> bool:
     everything = [SUPERVISOR, *SERVICES, *ROLES]
     found = marked_processes(home, everything)
-    # A supervisor stops its programs in order. Where it was killed, they are asked directly.
-    asked = marked_processes(home, [SUPERVISOR]) or found
-    for process in asked:
+    # A supervisor stops its programs in order. Where it was killed, they are asked directly, and
+    # briefly: with their logs cut off, some never finish.
+    supervisors = marked_processes(home, [SUPERVISOR])
+    for process in supervisors or found:
         with suppress(psutil.NoSuchProcess):
-            process.terminate()
-    wait_until_gone(asked, seconds=3 * STOP_SECONDS)
+            process.send_signal(signal.SIGINT)
+    wait_until_gone(supervisors or found, seconds=3 * STOP_SECONDS if supervisors else 2)
     kill_marked(home, everything)
     if state := StackState.load(home):
         shutil.rmtree(state.sockets, ignore_errors=True)

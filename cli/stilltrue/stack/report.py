@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stilltrue.connection import connect, remote_url
+from stilltrue.client import Client
+from stilltrue.connection import find_server, remote_url
 from stilltrue.stack.state import ROLES, SERVICES, StackState, log_path, running_stack
 from stilltrue.stack.supervision import Supervisor
 from stilltrue_core.errors import StilltrueError
+
+PATIENCE_SECONDS = 3
 
 
 @dataclass
@@ -40,8 +43,11 @@ def examine(home: Path) -> Report:
     url = remote_url()
     state = None if url else running_stack(home)
     report = describe(home, state) if state else Report(url=url)
+    if state and not report.processes["api"]:
+        return report
     try:
-        status = dict(connect().status())
+        with Client(*find_server(), timeout=PATIENCE_SECONDS) as client:
+            status = client.status().model_dump()
     except StilltrueError as error:
         report.problems.append(str(error))
     else:

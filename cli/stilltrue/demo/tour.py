@@ -1,0 +1,174 @@
+"""The demo's steps, on a stack of their own."""
+
+import shlex
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from stilltrue.client import Client
+from stilltrue.demo.notes import NEW_VERSION, NOTES, OLD_VERSION, PACKAGE, QUESTION, Note
+from stilltrue.demo.releases import download
+from stilltrue.display.jobs import follow, outcome
+from stilltrue.display.memories import state
+from stilltrue.display.terminal import counted, hint, plain, progress_bar
+from stilltrue.stack.lifecycle import bring_down, bring_up
+from stilltrue.stack.state import key_path
+from stilltrue.workspace.push import push_folder
+from stilltrue_core.config import Config
+from stilltrue_core.errors import Unavailable
+from stilltrue_core.wire.jobs import Job
+from stilltrue_core.wire.memories import Memory
+from stilltrue_core.wire.repos import Synced
+
+HITS_SHOWN = 3
+NEXT_STEPS = """\
+stilltrue up --detach
+cd your-repository
+stilltrue remember "Uploads are tried 3 times" --anchor src/upload.py:10-30
+stilltrue sync  # after each commit
+stilltrue recall "How often is an upload tried?"\
+"""
+
+
+class Tour:
+    def __init__(self, config: Config, show: Callable[[RenderableType], None]) -> None:
+        self._config = config
+        self._show = show
+
+    def run(self) -> dict[str, Any]:
+        """Show each step as it happens, and return what it found."""
+        with tempfile.TemporaryDirectory(prefix="stilltrue-demo-") as scratch:
+            self._step(f"1. Download {PACKAGE} {OLD_VERSION} and {NEW_VERSION}")
+            old, new = (download(PACKAGE, v, Path(scratch)) for v in (OLD_VERSION, NEW_VERSION))
+            self._step("2. Start Postgres, Redis, the API and workers, in a temporary folder")
+            with _own_stack(Path(scratch, "home"), self._config) as client:
+                self._line(f"The judge is {self._judge()}.")
+                notes = self._remember(client, old)
+                before = self._recall(client, f"4. Recall at {OLD_VERSION}")
+                verdicts = self._check(client, new, notes)
+                archived = self._collect(client)
+                after = self._recall(client, f"7. Recall again, at {NEW_VERSION}")
+        return {
+            "notes": verdicts,
+            "archived": archived,
+            "recall_before": before,
+            "recall_after": after,
+        }
+
+    def suggest_next_steps(self, launcher: str | None) -> None:
+        self._step("The demo's stack is gone. To do the same in your own repository:")
+        alias = [f"alias stilltrue={shlex.quote(shlex.quote(launcher))}"] if launcher else []
+        for line in [*alias, *NEXT_STEPS.splitlines()]:
+            self._show(plain(f"   {line}"))
+
+    def _judge(self) -> str:
+        if self._config.scorer_api == "builtin":
+            return "the built-in scorer, which needs no key and answers only what it can prove"
+        return f"{self._config.scorer_model or 'the model'}, through STILLTRUE_SCORER_URL"
+
+    def _remember(self, client: Client, folder: Path) -> dict[UUID, Note]:
+        self._step(f"3. Sync {OLD_VERSION}, and store {len(NOTES)} notes that are true of it")
+        _sync(client, folder, OLD_VERSION)
+        notes = {}
+        with progress_bar("Storing") as advance:
+            for note in NOTES:
+                anchors = [{"path": note.path, "symbol": note.symbol}]
+                notes[client.remember(note.text, repo=PACKAGE, anchors=anchors).id] = note
+                advance(len(notes), len(NOTES))
+        return notes
+
+    def _recall(self, client: Client, title: str) -> list[str]:
+        self._step(f'{title}: "{QUESTION}"')
+        hits = client.recall(QUESTION, repo=PACKAGE, limit=HITS_SHOWN)
+        for hit in hits:
+            self._line(Text.assemble(plain(hit.text), " (", state(hit), ")"))
+        return [hit.text for hit in hits]
+
+    def _check(self, client: Client, folder: Path, notes: dict[UUID, Note]) -> list[dict[str, Any]]:
+        self._step(f"5. Sync {NEW_VERSION}, and let the workers check the notes")
+        synced = _sync(client, folder, NEW_VERSION)
+        stale = counted(synced.stale, "note")
+        self._line(f"{counted(synced.changed, 'file')} changed, which made {stale} stale.")
+        self._line(outcome(_finish(client, synced.job, "Checking")))
+        checked = [(client.get(id), note) for id, note in notes.items()]
+        for memory, note in checked:
+            self._show_verdict(memory, note)
+        self._sum_up(checked)
+        return [
+            memory.model_dump(include={"text", "verdict", "reason"})
+            | {"still_true": note.still_true}
+            for memory, note in checked
+        ]
+
+    def _show_verdict(self, memory: Memory, note: Note) -> None:
+        truth = f"  (in fact {'still true' if note.still_true else 'now false'})"
+        self._show("")
+        self._line(Text.assemble(state(memory), (truth, "dim")))
+        self._line(plain(memory.text), indent=5)
+        if memory.reason:
+            self._line(plain(f"→ {memory.reason}", "dim"), indent=5)
+
+    def _sum_up(self, checked: list[tuple[Memory, Note]]) -> None:
+        notes = Counter(note.still_true for _, note in checked)
+        caught = Counter(n.still_true for memory, n in checked if memory.verdict == "contradicted")
+        self._show("")
+        self._line(
+            f"Contradicted: {caught[False]} of the {notes[False]} false notes, "
+            f"and {caught[True]} of the {notes[True]} true ones."
+        )
+        if any(memory.verdict == "inconclusive" for memory, _ in checked):
+            self._line("Unprovable is not false: an inconclusive note is kept, and marked stale.")
+            if self._config.scorer_api == "builtin":
+                self._line("An LLM can judge those too: set STILLTRUE_SCORER_URL, _MODEL and _KEY.")
+
+    def _collect(self, client: Client) -> list[str]:
+        self._step("6. Run gc")
+        _finish(client, client.gc(repo=PACKAGE), "Collecting")
+        archived = [memory.text for memory in client.memories(repo=PACKAGE, status="archived")]
+        self._line(f"It archived {counted(len(archived), 'note')}; `restore` would bring one back.")
+        for text in reversed(archived):
+            self._line(plain(text, "dim"), indent=5)
+        return archived
+
+    def _step(self, title: str) -> None:
+        self._show(plain(f"\n{title}", "bold"))
+
+    def _line(self, text: str | Text, indent: int = 3) -> None:
+        shown = plain(text) if isinstance(text, str) else text
+        # Padding indents wrapped lines too; a line that is piped is not wrapped.
+        wraps = sys.stdout.isatty()
+        self._show(Padding.indent(shown, indent) if wraps else Text(" " * indent) + shown)
+
+
+@contextmanager
+def _own_stack(home: Path, config: Config) -> Iterator[Client]:
+    # The user's scorer and embedder are wanted, but never their database.
+    private = config.model_copy(update={"database_url": None, "redis_url": None})
+    try:
+        with progress_bar("Starting"):
+            stack, _ = bring_up(home, private, 0, hint)
+        with Client(stack.url, key_path(home).read_text().strip()) as client:
+            yield client
+    finally:
+        bring_down(home)
+
+
+def _sync(client: Client, folder: Path, version: str) -> Synced:
+    with progress_bar("Sending") as advance:
+        return push_folder(client, folder, PACKAGE, revision=version, on_progress=advance).synced
+
+
+def _finish(client: Client, job_id: UUID, label: str) -> Job:
+    job = follow(client, job_id, label)
+    if job.state == "failed":
+        raise Unavailable(f"The demo's {job.task} job failed: {job.error}")
+    return job
