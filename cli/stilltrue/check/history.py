@@ -12,10 +12,10 @@ from stilltrue_core.code.names import defined_names
 from stilltrue_core.errors import InvalidInput
 from stilltrue_core.instructions.layout import is_within
 from stilltrue_core.instructions.model import Removal
-from stilltrue_core.instructions.repository import is_prose
+from stilltrue_core.instructions.repository import is_prose, is_test
 
 MAX_COMMITS = 20_000
-_MAX_FILES_READ = 5
+_MAX_FILES_READ = 20
 _BLAMED_LINE = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
@@ -46,7 +46,11 @@ class GitHistory:
         commit = self._removals[gone[0]]
         cited = self._cite(commit) if commit else "changes that are not committed yet"
         together = [file for file in gone if self._removals[file] == commit]
-        return Removal(cited, self._destination(path, together))
+        moved = self._destination(path, together)
+        # Files that joined an existing folder do not make it the old one's successor.
+        before = f"{commit}^" if commit else "HEAD"
+        is_merged = moved and path not in gone and self._ask("ls-tree", before, "--", moved)
+        return Removal(cited, None if is_merged else moved)
 
     def defined_then(self, file: str, line: int, name: str) -> str | None:
         commit = self._written_in(file, line, line)
@@ -55,7 +59,7 @@ class GitHistory:
 
         holders = self._ask("grep", "-lwFIz", "-e", name, commit, "--").split("\0")
         paths = [path.partition(":")[2] for path in holders if path and not is_prose(path)]
-        for path in paths[:_MAX_FILES_READ]:
+        for path in sorted(paths, key=is_test)[:_MAX_FILES_READ]:
             text = self._text_at(commit, path) or ""
             if name in defined_names(text) or (name.isupper() and name in text):
                 return f"{path} had it when this line was written, in {self._cite(commit)}."

@@ -81,9 +81,9 @@ def _title(finding: Finding) -> str:
 def _described(finding: Finding) -> Iterator[str]:
     yield f"{_title(finding)} {printable(finding.reason)} [{finding.rule}]"
     start = max(0, min(finding.text.find(finding.subjects[0]) - 60, len(finding.text) - _WIDTH))
-    yield click.style(f"  - {_excerpt(finding.text, start)}", fg="red")
+    yield f"  says: {click.style(_excerpt(finding.text, start), fg='red')}"
     if finding.fix:
-        yield click.style(f"  + {_excerpt(finding.fix.strip(), start)}", fg="green")
+        yield f"  fix:  {click.style(_excerpt(finding.fix.strip(), start), fg='green')}"
     places = [_place(it) for it in finding.evidence if it.start or it.path not in finding.reason]
     for line in [*([f"See {', '.join(places)}."] if places else []), *finding.history]:
         yield click.style(f"  {printable(line)}", dim=True)

@@ -4,20 +4,19 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.instructions import runners, wording
 from stilltrue_core.instructions.imports import check_python_module
-from stilltrue_core.instructions.layout import is_within, join, shown, upwards
+from stilltrue_core.instructions.layout import is_within, join, shown
 from stilltrue_core.instructions.model import Mention, Outcome
 from stilltrue_core.instructions.paths import as_path, check_path, has_suffix
 from stilltrue_core.instructions.runners import Runner
 from stilltrue_core.instructions.scope import Scope
 from stilltrue_core.instructions.shell import Command, commands
+from stilltrue_core.instructions.targets import check_target
 
-_NAME = re.compile(r"\w[\w:./-]*")
-_ENGLISH = frozenset({"sure", "a", "an", "the", "it", "to", "is", "of", "in", "for", "and", "or"})
+_NAME = re.compile(r"[\w-]+")
 _USUAL_SCRIPTS = re.compile(
     r".+:.+|(?:build|test|lint|dev|start|format|fmt|check|clean|type|generate|e2e)(?:-?check|-.+)?"
 )
@@ -53,7 +52,7 @@ _OUTPUT_OPTIONS = ("-o", "--output", "--out", "--outfile", "--outdir", "--output
 _WORKSPACE_OPTIONS = ("--filter", "-F", "--workspace")
 _FOLDER_OPTIONS = ("-C", "--dir", "--prefix", "--cwd", "--directory", "--project")
 _UV_OPTIONS = ("--with", "--extra", "--group", "--python", "-p", "--package", "--env-file")
-COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+_COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 
 
 def check_commands(scope: Scope) -> Iterator[Outcome]:
@@ -69,6 +68,8 @@ def _check(scope: Scope, command: Command) -> Iterator[Outcome]:
         return
     if check := _PROGRAMS.get(command.program):
         yield from check(scope, command)
+    elif command.program in scope.repo.manifests.programs:
+        yield from _own_program(scope, command)
     if command.program in _READING_PROGRAMS:
         for word in command.operands(*_OUTPUT_OPTIONS):
             yield from _check_file(scope, command, word)
@@ -95,62 +96,18 @@ def _check_test_name(scope: Scope, word: Mention, path: str) -> Outcome:
     return Outcome("contradicted", "command", subject, reason, (Anchor(path),))
 
 
-def _check_name(scope: Scope, command: Command, runner: Runner, name: Mention) -> Outcome:
-    """Judge a target or script by the files that the command could be reading."""
-    repo = scope.repo
-    if not _NAME.fullmatch(name.text) or name.text in _ENGLISH:
-        return Outcome("skipped", "command", name)
-    everywhere = [path for file in runner.file_names for path in repo.layout.ending_in(file)]
-    by_folder = {posixpath.dirname(path): path for path in everywhere}
-    above = (folder for start in command.folders for folder in upwards(start))
-    near = [by_folder[folder] for folder in dict.fromkeys(above) if folder in by_folder]
-    # Without a `cd`, the reader may be trusted to know which package is meant.
-    below = [path for path in everywhere if is_within(path, scope.claim.file.folder)]
-    for path in near + ([] if command.is_placed and not scope.claim.parents else below):
-        if runner.offers(repo, path, name.text):
-            anchor = repo.place_of(path, _declaration(repo.text(path), name.text))
-            return Outcome("holds", "command", name, anchors=(anchor,) if path in near else ())
-    if not near:
-        return _without_runner_file(scope, runner, name, everywhere)
-    known = runner.read(repo, near[0])
-    same = [other for other in known if _letters(other) == _letters(name.text)]
-    reason = f"{near[0]} has no {runner.noun} {name.text}."
-    if close := same or get_close_matches(name.text, known, n=3, cutoff=0.7):
-        reason += f" It has {', '.join(close)}."
-    fix = same[0] if len(same) == 1 else None
-    return Outcome("contradicted", "command", name, reason, (Anchor(near[0]),), fix)
-
-
-def _without_runner_file(scope: Scope, runner: Runner, name: Mention, found: list[str]) -> Outcome:
-    gone = next(filter(scope.repo.removed.has, runner.file_names), None)
-    removal = scope.repo.history.removal(gone) if gone and not found else None
-    if removal is None:
-        return Outcome("abstained", "command", name)
-    reason = f"There is no {gone} any more."
-    return Outcome("contradicted", "command", name, reason, history=f"Removed in {removal.commit}.")
-
-
-def _declaration(text: str, name: str) -> str:
-    found = re.search(rf"(?m)^[ \t@\"]*{re.escape(name)}(?![\w-])(?!:\w).*", text)
-    return found[0] if found else "\0"
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_:]", "", name).lower()
-
-
 def _make(scope: Scope, command: Command) -> Iterator[Outcome]:
     if not command.has("-f", "--file"):
         for target in command.operands("-C", "--directory", "-j")[:1]:
             if not scope.find(target.text, command.folders) or "/" not in target.text:
-                yield _check_name(scope, command, runners.MAKE, target)
+                yield check_target(scope, command, runners.MAKE, target)
 
 
 def _first_operand(runner: Runner) -> Callable[[Scope, Command], Iterator[Outcome]]:
     def check(scope: Scope, command: Command) -> Iterator[Outcome]:
         for name in command.words[1:2]:
             if "/" not in name.text:
-                yield _check_name(scope, command, runner, name)
+                yield check_target(scope, command, runner, name)
 
     return check
 
@@ -173,7 +130,7 @@ def _node(scope: Scope, command: Command) -> Iterator[Outcome]:
     elif selected := [package for package in packages if package.at < name.at or is_run]:
         command = _in_package(scope, command, selected[0].text)
     if command.folders and "/" not in name.text and not has_suffix(name.text):
-        outcome = _check_name(scope, command, runners.SCRIPTS, name)
+        outcome = check_target(scope, command, runners.SCRIPTS, name)
         if outcome.verdict == "holds" or _must_be_script(scope, command, name.text, is_run):
             yield outcome
 
@@ -217,14 +174,46 @@ def _python_tool(scope: Scope, command: Command) -> Iterator[Outcome]:
         yield from _check(scope, inner)
         if inner.program.endswith(".py") and "/" not in inner.program:
             yield from _check_file(scope, inner, inner.words[0])
+        yield from _project_script(scope, inner.words[0])
     if command.has("--package") or (words and words[0].text in ("add", "tool")):
         return
     for name in command.options("--group", "--only-group"):
-        yield _check_name(scope, command, runners.GROUPS, name)
+        yield check_target(scope, command, runners.GROUPS, name)
     for name in [*command.options("--extra"), *_own_extras(scope, command)]:
-        yield _check_name(scope, command, runners.EXTRAS, name)
+        yield check_target(scope, command, runners.EXTRAS, name)
     for file in command.options("-r"):
         yield from _check_file(scope, command, file)
+
+
+def _project_script(scope: Scope, name: Mention) -> Iterator[Outcome]:
+    """A program that is named after the project can only come from the project."""
+    manifests, path = scope.repo.manifests, scope.nearest("pyproject.toml") or ""
+    project = manifests.string(path, "project", "name")
+    if not project or name.text in manifests.programs or not _NAME.fullmatch(name.text):
+        return
+    is_declared = (
+        re.search(rf"[\"']{name.text}[\"'<>=~\[ ]", scope.repo.text(path)) and name.text != project
+    )
+    is_dynamic = "scripts" in str(manifests.value(path, "project", "dynamic"))
+    is_compiled = "maturin" in scope.repo.text(path)
+    if name.text.partition("-")[0] == project.partition("-")[0] and not (
+        is_declared or is_dynamic or is_compiled
+    ):
+        known = ", ".join(manifests.table(path, "project", "scripts")) or "none"
+        reason = f"{path} declares no script {name.text}. It has {known}."
+        yield Outcome("contradicted", "command", name, reason, (Anchor(path),))
+
+
+def _own_program(scope: Scope, command: Command) -> Iterator[Outcome]:
+    """Frameworks derive options from names in several spellings, and some add a `--no-` form."""
+    repo, declaration = scope.repo, scope.repo.manifests.programs[command.program]
+    yield Outcome("holds", "command", command.words[0], anchors=(Anchor(declaration),))
+    for word in command.words[1:]:
+        option = re.fullmatch(r"--(?:no-)?([a-z]+(?:-[a-z]+)+)(?:=.*)?", word.text)
+        if option and not option[1].endswith("-completion") and not repo.spells(option[1]):
+            subject = Mention(word.text.partition("=")[0], word.at)
+            reason = f"The option {subject.text} appears nowhere in the code."
+            yield Outcome("contradicted", "command", subject, reason)
 
 
 def _own_extras(scope: Scope, command: Command) -> Iterator[Mention]:
@@ -246,15 +235,14 @@ def _python(scope: Scope, command: Command) -> Iterator[Outcome]:
 
 def _hatch(scope: Scope, command: Command) -> Iterator[Outcome]:
     if len(command.words) > 2 and command.words[1].text == "shell":
-        yield _check_name(scope, command, runners.HATCH, command.words[2])
+        yield check_target(scope, command, runners.HATCH, command.words[2])
 
 
 def _cd(scope: Scope, command: Command) -> Iterator[Outcome]:
     for folder in command.operands()[:1]:
         # A lone name that is not here is usually the folder that `git clone` made.
         if "/" in folder.text.strip("./") or scope.repo.removed.is_folder(folder.text.strip("/")):
-            path = replace(folder, text=folder.text)
-            yield check_path(scope, path, [*command.folders, *scope.bases])
+            yield check_path(scope, folder, [*command.folders, *scope.bases])
 
 
 def _copy(scope: Scope, command: Command) -> Iterator[Outcome]:
@@ -272,11 +260,11 @@ def _docker(scope: Scope, command: Command) -> Iterator[Outcome]:
 
 
 def _check_compose_folder(scope: Scope, subject: Mention, folder: str) -> Outcome:
-    found = [path for name in COMPOSE_FILES for path in scope.repo.layout.ending_in(name)]
+    found = [path for name in _COMPOSE_FILES for path in scope.repo.layout.ending_in(name)]
     below = [path for path in found if is_within(path, folder)]
     if here := [path for path in below if posixpath.dirname(path) == folder]:
         return Outcome("holds", "command", subject, anchors=(Anchor(here[0]),))
-    if not below or any(scope.repo.is_ignored(join(folder, name) or "") for name in COMPOSE_FILES):
+    if not below or any(scope.repo.is_ignored(join(folder, name) or "") for name in _COMPOSE_FILES):
         return Outcome("abstained", "command", subject)
     reason = f"There is no Compose file in {shown(folder)}; there is {below[0]}."
     return Outcome("contradicted", "command", subject, reason, (Anchor(below[0]),))

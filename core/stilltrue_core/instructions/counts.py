@@ -26,9 +26,10 @@ def check_counts(scope: Scope) -> Iterator[Outcome]:
     counted = _COUNTED.findall(claim.text)
     if len(counted) == 1 and (folder := _listed_folder(scope)):
         yield from (_compare(scope, group(it, 1), folder) for it in _COUNTED.finditer(claim.text))
-    elif "count" in map(str.lower, claim.columns) and (row := _COUNT_CELL.match(claim.text)):
-        if folder := _folder_called(scope, row[1]):
-            yield _compare(scope, group(row, 2), folder)
+        return
+    row = _COUNT_CELL.match(claim.text) if "count" in map(str.lower, claim.columns) else None
+    if row and (folder := _folder_called(scope, row[1])):
+        yield _compare(scope, group(row, 2), folder)
 
 
 def _listed_folder(scope: Scope) -> str | None:

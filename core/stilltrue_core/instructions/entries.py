@@ -88,5 +88,4 @@ def _check_absent(scope: Scope, mention: Mention, folder: str, target: str) -> O
     else:
         reason = f"There is no {mention.text} under {shown(folder)}."
         outcome = replace(missing(scope, mention, target, "suspect"), reason=reason)
-    stays_below = not (outcome.replacement or "").startswith("..")
-    return outcome if stays_below else replace(outcome, replacement=None)
+    return outcome

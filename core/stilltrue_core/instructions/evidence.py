@@ -58,8 +58,8 @@ def changed_since_written(repo: Repository, judgement: Judgement) -> Iterator[Ou
         return
     note = " ".join(claim.text.split())
     try:
-        places = [replace(anchor, start=None, end=None) for anchor in anchors]
-        baseline = capture(note, places, MemoryTree(then))
+        symbols = [replace(anchor, start=None, end=None) for anchor in anchors]
+        baseline = capture(note, symbols, MemoryTree(then))
     except InvalidInput:
         return
     finding = judge(note, gather(note, baseline, _neighbourhood(repo, note, list(then))))

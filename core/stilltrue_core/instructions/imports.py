@@ -116,7 +116,7 @@ def _missing_module(repo: Repository, module: Mention, place: str, rest: list[st
     found = [at for name in names for at in repo.layout.ending_in(f"{name}.py")]
     found = [at for at in found if at.startswith(f"{root}{package}/")]
     found = [at for at in found if posixpath.dirname(at) == place] or found
-    reason = f"There is no module {module.text}: {place} has no {rest[0]}."
+    reason = f"There is no module {module.text}."
     if len(found) != 1:
         return Outcome("contradicted", "import", module, reason)
     meant = found[0][len(root) : -len(".py")].replace("/", ".")

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 import tomllib
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,10 @@ from stilltrue_core.code.languages import suffix_of
 from stilltrue_core.code.model import Tree
 from stilltrue_core.instructions.layout import Layout
 
+FILE_NAMES = ("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml")
+_PACKAGE_START = re.compile(
+    r"(?m)(?:^|\"@?)([a-z][a-z0-9]+)[\w/-]*(?:\[|\",| ?[<>=~]|\": \"[\d^~])"
+)
 _DEPENDENCY_TABLES = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
 
 
@@ -49,6 +54,39 @@ class Manifests:
             if name := self.string(path, "name"):
                 folders.setdefault(name, []).append(posixpath.dirname(path))
         return folders
+
+    @cached_property
+    def own_words(self) -> set[str]:
+        """The first words of the names of the repository's top projects."""
+        names = [
+            self.string("pyproject.toml", "project", "name"),
+            self.string("Cargo.toml", "package", "name"),
+            self.string("package.json", "name"),
+            *re.findall(r"(?m)^module \S+/([a-z][\w-]{2,})", self._tree.read("go.mod") or ""),
+        ]
+        return {word[0] for name in names if (word := re.search(r"[a-z0-9]+", name.lower()))}
+
+    @cached_property
+    def dependency_words(self) -> set[str]:
+        """The first words of the packages that a manifest names."""
+        paths = (path for name in FILE_NAMES for path in self._layout.ending_in(name))
+        texts = ((self._tree.read(path) or "").lower() for path in paths)
+        return {word for text in texts for word in _PACKAGE_START.findall(text)}
+
+    @cached_property
+    def programs(self) -> dict[str, str]:
+        """The programs that the repository's packages install, and the files that say so."""
+        tables = {
+            "pyproject.toml": [("project", "scripts"), ("tool", "poetry", "scripts")],
+            "package.json": [("bin",)],
+        }
+        return {
+            program: path
+            for name, places in tables.items()
+            for path in self._layout.ending_in(name)
+            for keys in places
+            for program in self.table(path, *keys)
+        }
 
 
 def _load(path: str, text: str) -> object:

@@ -26,6 +26,7 @@ _HOST = re.compile(r"[\w.-]+\.(?:com|org|io|dev|net|ai|land|in|sh|app|co)/")
 _VARIABLE_PART = re.compile(r"[<{*$…]|\.\.\.")
 _LIBRARY_NAME = re.compile(
     r"^[A-Z]\w*\.(?:js|cpp)$|(?i:(?:^|^\w+/)(?:node|next|vue|three|d3|chart|express|nuxt)\.js(?:$|/))"
+    r"|^coverage\.py$"
 )
 
 
@@ -96,7 +97,7 @@ def missing(scope: Scope, mention: Mention, target: str, verdict: Verdict) -> Ou
     reason = f"{target} does not exist."
     if moved:
         reason = f"{target} was moved to {moved}."
-    elif len(namesakes) == 1:
+    elif len(namesakes) == 1 and (not removal or re.search("[-_]", posixpath.basename(target))):
         reason = f"{target} does not exist; there is {namesakes[0]}."
         moved = namesakes[0] if is_respelling(target, namesakes[0]) and not removal else None
     return Outcome(
@@ -116,7 +117,9 @@ def _respelt(written: str, target: str, moved: str) -> str | None:
     if not is_within(target[::-1], core[::-1]):
         return None
     base = target[: -len(core)].rstrip("/")
-    return written.replace(core, posixpath.relpath(f"/{moved}", f"/{base}"), 1)
+    respelt = posixpath.relpath(f"/{moved}", f"/{base}")
+    # Climbing out of the folder suggests that the folder itself is what should change.
+    return None if respelt.startswith("..") else written.replace(core, respelt, 1)
 
 
 def _fixed_part(text: str) -> str:
@@ -163,7 +166,7 @@ def _check_missing(
     ]
     rooted = _rooted_target(scope, tail, targets)
     is_firm = not wording.is_hypothetical(scope.claim, mention)
-    if once and "/" in tail and (rooted or not is_plain):
+    if once and "/" in tail and (rooted or once[0] in targets or not is_plain):
         return missing(scope, mention, once[0], "contradicted")
     if (
         wording.is_placeholder(path)
@@ -225,7 +228,7 @@ def _is_ignored_somewhere(scope: Scope, tail: str) -> bool:
 
 def _is_pointed_at(scope: Scope, mention: Mention) -> bool:
     before, _ = wording.sentence_around(scope.claim, mention)
-    return bool(re.search(r"\b(?:in|see|at|from|via|under)\W+$", before, re.IGNORECASE))
+    return bool(re.search(r"\b(?:in|see|at|from|via|under|read)\W+$|@$", before, re.IGNORECASE))
 
 
 def _check_link(scope: Scope, mention: Mention) -> Iterator[Outcome]:
@@ -237,7 +240,7 @@ def _check_link(scope: Scope, mention: Mention) -> Iterator[Outcome]:
     bases = [beside, *scope.home]
     target = join("" if path.startswith("/") else beside, path.lstrip("/"))
     outcome = check_path(scope, replace(written, text=path), bases)
-    if outcome.verdict in ("abstained", "suspect") and target and has_suffix(path):
-        if not wording.is_hypothetical(scope.claim, mention):
-            outcome = missing(scope, written, target, "contradicted")
+    is_open = outcome.verdict in ("abstained", "suspect") and has_suffix(path)
+    if is_open and target and not wording.is_hypothetical(scope.claim, mention):
+        outcome = missing(scope, written, target, "contradicted")
     yield outcome if path == written.text else replace(outcome, subject=written, replacement=None)

@@ -16,6 +16,7 @@ from stilltrue_core.code.syntax import Definition, parse
 from stilltrue_core.instructions.layout import Layout, is_within, upwards
 from stilltrue_core.instructions.manifests import Manifests
 from stilltrue_core.instructions.model import History
+from stilltrue_core.witness.words import parts
 
 _PROSE = frozenset(
     {"md", "mdc", "mdx", "rst", "adoc", "cursorrules", "windsurfrules", "clinerules"}
@@ -115,6 +116,14 @@ class Repository:
         holders = sorted((self._index.get(word, []) for word in words_of(words)), key=len)
         common = set(holders[0]).intersection(*holders[1:3]) if holders else set()
         return sorted(path for path in common if is_within(path, folder))
+
+    def spells(self, name: str) -> bool:
+        """Whether code has the name inside a longer one or in another style. This scans."""
+        words = parts(name)
+        camel = "".join(map(str.title, words))[1:]
+        spellings = dict.fromkeys(("-".join(words), name, "_".join(words), camel))
+        texts = [self.text(path) for path in self.tree.paths() if not is_prose(path)]
+        return any(spelling in text for spelling in spellings for text in texts)
 
     def definitions(self, symbol: str, among: Sequence[str]) -> list[tuple[str, Definition]]:
         """Where those files define the symbol. Nothing, if it is too common to mean one thing."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.instructions import wording
 from stilltrue_core.instructions.layout import is_within, shown, upwards
+from stilltrue_core.instructions.manifests import FILE_NAMES
 from stilltrue_core.instructions.mentions import code_spans, group, heads, mentions
 from stilltrue_core.instructions.model import Mention, Outcome
 from stilltrue_core.instructions.scope import Scope
@@ -21,7 +22,6 @@ _TECHNOLOGY = re.compile(
 )
 _ABOUT_DEPENDENCIES = re.compile(r"(?i)\b(?:dependencies|libraries)\W*$")
 _PACKAGE = re.compile(r"(?:@[a-z0-9-]+/)?[a-z][a-z0-9-]+")
-_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml")
 _PORT = re.compile(r"(?i)(?:\bport:? [`*]*|localhost:)(\d{4,5})\b")
 _DEFAULT_PORTS = frozenset(
     [
@@ -83,7 +83,7 @@ def _subject_folder(scope: Scope) -> str:
     listed = scope.find(first.text, scope.home) if first and is_listed else None
     folders = upwards(scope.claim.file.folder if listed is None else listed)
     has = scope.repo.layout.has
-    return next((at for at in folders if any(has(f"{at}/{name}") for name in _MANIFESTS)), "")
+    return next((at for at in folders if any(has(f"{at}/{name}") for name in FILE_NAMES)), "")
 
 
 def _is_used(scope: Scope, name: str, folder: str, is_tool: bool) -> bool:
@@ -94,7 +94,7 @@ def _is_used(scope: Scope, name: str, folder: str, is_tool: bool) -> bool:
     above = [at for at in repo.code_with_words(name) if posixpath.dirname(at) in upwards(folder)]
     if any(is_tool or "compose" in path for path in above):
         return True
-    manifests = (at for file in _MANIFESTS for at in repo.layout.ending_in(file))
+    manifests = (at for file in FILE_NAMES for at in repo.layout.ending_in(file))
     return any(name.lower() in repo.text(at).lower() for at in manifests if is_within(at, folder))
 
 
@@ -102,7 +102,7 @@ def _dependencies(scope: Scope) -> Iterator[Outcome]:
     claim, repo = scope.claim, scope.repo
     if not any(map(_ABOUT_DEPENDENCIES.search, (*claim.headings[-2:], *claim.leads))):
         return
-    everywhere = (path for name in _MANIFESTS for path in repo.layout.ending_in(name))
+    everywhere = (path for name in FILE_NAMES for path in repo.layout.ending_in(name))
     manifests = [
         path
         for path in everywhere

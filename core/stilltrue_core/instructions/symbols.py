@@ -8,14 +8,13 @@ from stilltrue_core.code.model import Anchor
 from stilltrue_core.code.names import is_compound
 from stilltrue_core.instructions import wording
 from stilltrue_core.instructions.layout import is_within
-from stilltrue_core.instructions.mentions import group, heads, mentions
+from stilltrue_core.instructions.mentions import group, heads, mentions, scan
 from stilltrue_core.instructions.model import Mention, Outcome, Verdict
 from stilltrue_core.instructions.paths import as_path, has_suffix
 from stilltrue_core.instructions.repository import (
     Repository,
     field_names,
     is_program,
-    is_prose,
     is_test,
 )
 from stilltrue_core.instructions.scope import Scope
@@ -28,23 +27,40 @@ _PLACED = re.compile(
     r"(?:\(|\(?(?:(?:is )?(?:defined|declared|implemented) |lives )?in |from )\[?`?"
     r"(?P<path>[\w./-]+\.\w+)"
 )
-_MAX_MENTIONS = 50
+_CLOSED_CLASS = r"(?:class {0}(?::|\((?:str, )?(?:Str)?Enum\):)|export (?:class|enum) {0} \{{)"
+_CALLED_CODE = re.compile(
+    r"(?:\(\))?[`*]+ (?:class|function|method|interface|struct|trait|helper|fixture|service|enum)\b"
+)
+_RECOMMENDS = re.compile(r"(?i)\b(?:use|using|prefer|consider)\b|\w[’']s\W*$")
+_COMMON_VARIABLE = re.compile(
+    r"^(?:AWS|AZURE|GOOGLE|GH|GITHUB|GIT|OTEL|HF|NODE|NPM|PYTHON|PIP|UV|RUST|CARGO|CGO|DOCKER|XDG"
+    r"|LD|DYLD|CUDA|OPENAI|ANTHROPIC|CLAUDE|LANGCHAIN|LANGSMITH|SSL|NO|FORCE)_"
+    r"|_(?:API_KEY|TOKEN|PROXY|PATH|HOME|OPTIONS|OPTS)$"
+)
+
 _MAX_TITLE_WORDS = 8
 
 
 def check_symbols(scope: Scope) -> Iterator[Outcome]:
     claim = scope.claim
     if claim.kind == "shell" and (assigned := _ASSIGNED.match(claim.text)):
-        yield _check_name(scope, group(assigned, 1), "")
+        yield _check_name(scope, group(assigned, 1), is_listed=True)
     for mention in mentions(claim):
         found = _SYMBOL.fullmatch(mention.text)
-        if not found or mention.style not in ("code", "bold") or has_suffix(mention.text):
-            continue
-        name = group(found, "name", mention.at)
-        if misplaced := _check_place(scope, mention, name):
-            yield misplaced
-        elif is_compound(name.text) or mention.text.endswith(")"):
-            yield _check_name(scope, name, found["owner"], heads(claim, mention))
+        if found and mention.style in ("code", "bold") and not has_suffix(mention.text):
+            yield from _check_symbol(scope, mention, found)
+
+
+def _check_symbol(scope: Scope, mention: Mention, found: re.Match[str]) -> Iterator[Outcome]:
+    name = group(found, "name", mention.at)
+    owner = Mention(re.split(r"\.|::", found["owner"])[0], mention.at + found.start("owner"))
+    is_listed = heads(scope.claim, mention)
+    if owner.text[:1].isupper() and is_compound(owner.text):
+        yield _check_name(scope, owner, is_listed)
+    if placed := _check_member(scope, found["owner"], name) or _check_place(scope, mention, name):
+        yield placed
+    elif is_compound(name.text) or mention.text.endswith(")"):
+        yield _check_name(scope, name, is_listed and not owner.text)
 
 
 def definition_of(repo: Repository, symbol: str, folder: str) -> Anchor | None:
@@ -67,26 +83,46 @@ def _definitions(repo: Repository, symbol: str, folder: str) -> list[Anchor]:
     return [places[path] for path in sorted(places)]
 
 
-def _check_name(scope: Scope, name: Mention, owner: str, is_listed: bool = False) -> Outcome:
+def _check_name(scope: Scope, name: Mention, is_listed: bool) -> Outcome:
+    """A name that no code has may be a library's, so it takes a sign that it is this project's."""
     repo, claim = scope.repo, scope.claim
-    is_variable = bool(_VARIABLE.fullmatch(name.text))
-    rule = "variable" if is_variable else "symbol"
-    if repo.code_with_words(name.text) or repo.layout.ending_in(name.text):
+    rule = "variable" if _VARIABLE.fullmatch(name.text) else "symbol"
+    if repo.code_with_words(name.text) or repo.layout.spelled_anywhere(name.text):
         return Outcome("holds", rule, name)
-    is_partial = name.text.endswith("_") or name.text.startswith("_")
     if wording.is_denied(claim, name) or wording.is_placeholder(name.text):
         return Outcome("skipped", rule, name)
     if _could_be_derived(repo, name.text):
         return Outcome("abstained", rule, name)
     reason = f"{name.text} appears nowhere in the code."
-    if then := repo.history.defined_then(claim.file.path, claim.line_at(name.at), name.text):
+    is_borrowed = rule == "variable" and _is_a_librarys_variable(repo, name.text)
+    if not (is_borrowed or wording.shows_a_naming_style(claim, name)) and (
+        then := repo.history.defined_then(claim.file.path, claim.line_at(name.at), name.text)
+    ):
         return Outcome("contradicted", rule, name, reason, history=then)
-    if not (is_partial or wording.is_hypothetical(claim, name) or _is_respelt(repo, name.text)):
-        if _is_own(repo, owner):
-            return Outcome("contradicted", rule, name, reason)
-        if is_listed:
-            return Outcome("suspect", rule, name, reason)
-    return Outcome("abstained", rule, name, reason)
+    is_fragment = name.text.strip("_") != name.text
+    if is_borrowed or is_fragment or wording.is_hypothetical(claim, name):
+        return Outcome("abstained", rule, name)
+    is_own = _has_own_prefix(repo, name.text) or _is_described(scope, name)
+    if not (is_own or is_listed) or repo.spells(name.text):
+        return Outcome("abstained", rule, name)
+    return Outcome("contradicted" if is_own else "suspect", rule, name, reason)
+
+
+def _has_own_prefix(repo: Repository, name: str) -> bool:
+    return name.isupper() and name.partition("_")[0].lower() in repo.manifests.own_words
+
+
+def _is_a_librarys_variable(repo: Repository, name: str) -> bool:
+    prefix = name.partition("_")[0].lower()
+    if _has_own_prefix(repo, name):
+        return False
+    return bool(_COMMON_VARIABLE.search(name)) or prefix in repo.manifests.dependency_words
+
+
+def _is_described(scope: Scope, name: Mention) -> bool:
+    """Whether the sentence calls it a class or the like, and does not merely recommend it."""
+    before, after = wording.sentence_around(scope.claim, name)
+    return bool(_CALLED_CODE.match(after)) and not _RECOMMENDS.search(before)
 
 
 def _could_be_derived(repo: Repository, name: str) -> bool:
@@ -96,24 +132,30 @@ def _could_be_derived(repo: Repository, name: str) -> bool:
     return "__" in name or any(map(repo.code_with_words, field_names(name)))
 
 
-def _is_respelt(repo: Repository, name: str) -> bool:
-    """Whether the code has it inside a longer name, or in the spelling of an option or a column."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)]
-    spellings = {name, "_".join(words), "-".join(words), "".join(map(str.title, words))[1:]}
-    holders = (path for it in spellings for path in repo.tree.mentioning(it, _MAX_MENTIONS))
-    return not all(map(is_prose, holders))
-
-
-def _is_own(repo: Repository, owner: str) -> bool:
-    """Whether it is a class of this repository that inherits nothing."""
-    name = re.split(r"\.|::", owner)[-2] if owner else ""
-    anchor = definition_of(repo, name, "") if name[:1].isupper() else None
-    return anchor is not None and bool(
-        re.search(
-            rf"(?:class|struct|enum) {name}(?::| \{{|\((?:str, )?(?:Str)?Enum\))",
-            repo.text(anchor.path),
+def _check_member(scope: Scope, owner: str, name: Mention) -> Outcome | None:
+    """Judge `Class.member`, for a class of this repository that inherits no members."""
+    repo = scope.repo
+    title = owner.removesuffix(".")
+    anchor = definition_of(repo, title, "") if title.isidentifier() and is_compound(title) else None
+    if anchor is None or not re.search(_CLOSED_CLASS.format(title), repo.text(anchor.path)):
+        return None
+    if anchor.path in repo.code_with_words(name.text):
+        return Outcome(
+            "holds",
+            "symbol",
+            name,
+            anchors=(definition_of(repo, owner + name.text, anchor.path) or anchor,),
         )
-    )
+    is_open = name.text.startswith("__") or "__getattr__" in repo.text(anchor.path)
+    if (
+        is_open
+        or any(repo.code_containing(owner + name.text))
+        or wording.is_denied(scope.claim, name)
+        or wording.is_placeholder(name.text)
+    ):
+        return Outcome("skipped", "symbol", name)
+    reason = f"{title} in {anchor.path} has no {name.text}."
+    return Outcome("contradicted", "symbol", name, reason, (anchor,))
 
 
 def _check_place(scope: Scope, mention: Mention, name: Mention) -> Outcome | None:
@@ -157,5 +199,10 @@ def _listed_under(scope: Scope, mention: Mention) -> str | None:
     if not heads(claim, mention) or not scope.context or not title:
         return None
     place = scope.context[0]
-    is_title = len(title[0].split()) <= _MAX_TITLE_WORDS and not mention.text.islower()
+    is_short = len(title[0].split()) <= _MAX_TITLE_WORDS
+    is_title = (
+        is_short
+        and sum(map(bool, map(as_path, scan(title[0])))) == 1
+        and not mention.text.islower()
+    )
     return place if is_title and place and posixpath.basename(place) in title[0] else None

@@ -39,6 +39,10 @@ _SET_LINE_LENGTH = re.compile(
 )
 
 
+# Prettier, Black and rustfmt have line lengths that no file needs to state.
+_FORMATTER_DEFAULTS = {"80": "package.json", "88": "pyproject.toml", "100": "Cargo.toml"}
+
+
 def check_values(scope: Scope) -> Iterator[Outcome]:
     if scope.claim.kind in ("shell", "code"):
         return
@@ -141,9 +145,11 @@ def _check_line_length(scope: Scope, stated: Mention) -> Outcome:
     }
     if same := [path for path, lengths in configured.items() if stated.text in lengths]:
         return Outcome("holds", "value", stated, anchors=(repo.place_of(same[0], stated.text),))
-    # Formatters have defaults that no file states.
-    has_several_languages = len({it.endswith(".toml") for it in repo.tool_settings}) > 1
-    if not configured or (has_several_languages and stated.text in ("80", "88")):
+    project_file = _FORMATTER_DEFAULTS.get(stated.text, "")
+    could_be_default = repo.layout.ending_in(project_file) and not any(
+        path.endswith(project_file) for path in configured
+    )
+    if not configured or could_be_default:
         return Outcome("abstained", "value", stated)
     path = min(configured, key=lambda it: posixpath.dirname(it) != scope.claim.file.folder)
     lengths = {length for found in configured.values() for length in found}
