@@ -4,10 +4,11 @@ from datetime import datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from stilltrue_core import limits
 from stilltrue_core.code.model import Anchor, Excerpt
+from stilltrue_core.credentials import refuse_secrets
 from stilltrue_core.vocabulary import (
     ArchiveCause,
     Kind,
@@ -30,7 +31,13 @@ from stilltrue_core.wire.base import (
     Storable,
 )
 
-MemoryText = Annotated[str, Field(max_length=limits.MEMORY_CHARACTERS), Storable, NotBlank]
+MemoryText = Annotated[
+    str,
+    Field(max_length=limits.MEMORY_CHARACTERS),
+    Storable,
+    NotBlank,
+    AfterValidator(refuse_secrets),
+]
 QueryText = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS), Storable, NotBlank]
 Line = Annotated[int, Field(ge=1)]
 
