@@ -4,7 +4,7 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -87,10 +87,11 @@ class Tour:
         return notes
 
     def _recall(self, client: Client, title: str) -> list[str]:
-        self._step(f'{title}: "{QUESTION}"')
+        self._step(title)
+        self._line(plain(f'"{QUESTION}"', "italic"))
         hits = client.recall(QUESTION, repo=PACKAGE, limit=HITS_SHOWN)
         for hit in hits:
-            self._line(Text.assemble(plain(hit.text), " (", state(hit), ")"))
+            self._line(Text.assemble(plain(hit.text), " (", state(hit), ")"), indent=5)
         return [hit.text for hit in hits]
 
     def _check(self, client: Client, folder: Path, notes: dict[UUID, Note]) -> list[dict[str, Any]]:
@@ -117,7 +118,7 @@ class Tour:
         if memory.reason:
             self._line(plain(f"→ {memory.reason}", "dim"), indent=5)
 
-    def _sum_up(self, checked: list[tuple[Memory, Note]]) -> None:
+    def _sum_up(self, checked: Sequence[tuple[Memory, Note]]) -> None:
         notes = Counter(note.still_true for _, note in checked)
         caught = Counter(n.still_true for memory, n in checked if memory.verdict == "contradicted")
         self._show("")

@@ -30,6 +30,8 @@ Say = Callable[[str], None]
 
 DEFAULT_PORT = 8477
 DEFAULT_FLOWER_PORT = 5555
+# Otherwise each process keeps a heap for every thread, and NumPy a thread for every core.
+FRUGAL = {"MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def bring_up(home: Path, config: Config, port: int | None, say: Say) -> tuple[StackState, bool]:
@@ -119,14 +121,18 @@ def _reveal(secret: SecretStr | None) -> str | None:
 
 def _environment(home: Path, state: StackState, config: Config) -> dict[str, str]:
     """The roles' environment. They run in the home, so relative paths are made absolute."""
-    environment = dict(os.environ) | {
-        "STILLTRUE_HOME": str(home),
-        "STILLTRUE_DATABASE_URL": state.database_url,
-        "STILLTRUE_REDIS_URL": state.redis_url,
-        "STILLTRUE_FLOWER_URL": config.flower_url or state.flower_url,
-        "STILLTRUE_PROGRAMS": str(programs.prefix().parent),
-        "PYTHONUNBUFFERED": "1",
-    }
+    environment = (
+        FRUGAL
+        | dict(os.environ)
+        | {
+            "STILLTRUE_HOME": str(home),
+            "STILLTRUE_DATABASE_URL": state.database_url,
+            "STILLTRUE_REDIS_URL": state.redis_url,
+            "STILLTRUE_FLOWER_URL": config.flower_url or state.flower_url,
+            "STILLTRUE_PROGRAMS": str(programs.prefix().parent),
+            "PYTHONUNBUFFERED": "1",
+        }
+    )
     if config_path().exists():
         environment["STILLTRUE_CONFIG"] = str(config_path().absolute())
     if not config.embedder_url and Path(config.embedder_model).is_dir():

@@ -30,8 +30,9 @@ SETTINGS = {
     "max_wal_size": "2GB",
     "random_page_cost": 1.1,
     "jit": "off",
-    # Three idle processes that a database of this size has no use for.
+    # These two spare four idle processes that a database of this size has no use for.
     "io_method": "sync",
+    "max_logical_replication_workers": 0,
     "timezone": "UTC",
     # A failed statement and an error's detail would copy tenants' text into the log.
     "log_min_error_statement": "panic",
