@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from stilltrue_core.witness import experience, grammar
@@ -12,7 +13,8 @@ from stilltrue_core.witness.words import stems, vocabulary
 Mood = Literal["states", "recommends", "advises", "recounts"]
 
 _CONJUNCTIONS = vocabulary("but so because since whereas although though therefore hence")
-_ABSOLUTES = vocabulary("always only any every all exactly whatever regardless")
+_ABSOLUTES = vocabulary("always only any every all exactly whatever regardless last")
+_NOT_EXTREMES = stems("request test rest digest manifest suggest ingest guest nest")
 _OPENERS = vocabulary("so and but then always just also therefore hence")
 
 
@@ -53,7 +55,10 @@ class Assertion:
     @property
     def is_absolute(self) -> bool:
         """Whether one more case in the code could make it false."""
-        return self.negation is not None or not _ABSOLUTES.isdisjoint(self.words)
+        is_extreme = any(
+            word.endswith("est") and stems(word) - _NOT_EXTREMES for word in self.words
+        )
+        return self.negation is not None or is_extreme or not _ABSOLUTES.isdisjoint(self.words)
 
     @cached_property
     def affirmed(self) -> tuple[Token, ...]:
@@ -197,7 +202,8 @@ def _mood(clause: tuple[Token, ...]) -> Mood:
     main = [token for token in clause if token.role == "stated" and token.kind != "mark"]
     while main and main[0].word in _OPENERS:
         del main[0]
-    if not main or any(token.word in grammar.OBLIGATIONS for token in main):
+    head = takewhile(lambda token: not grammar.is_describing_verb(token), main)
+    if not main or any(token.word in grammar.OBLIGATIONS for token in head):
         return "advises"
     first, following = main[0], main[1:3]
     is_subject = any(token.word in ("is", "are", "defaults", "timeout") for token in following) or (

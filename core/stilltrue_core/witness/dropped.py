@@ -18,6 +18,7 @@ from stilltrue_core.witness.words import FUNCTION_WORDS, parts, plain
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`""")
 _WRITTEN = re.compile(rf"{_STRING.pattern}|/[^/\n]++/|\.[A-Z]\w+")
 _BLANK = re.compile(r"[:(),]|\.\.\.|…|<[^>]*>|\b[A-Z]\b")
+_BUILT_IN_OBJECTS = ("Object", "Array", "Number", "Math", "Buffer", "String", "Reflect")
 _MIN_TEXT = 4
 
 
@@ -57,7 +58,7 @@ def _is_dropped_name(token: Token, change: Change) -> bool:
     used = [*before.anchors, *(r for r in before.called if r not in before.functions)]
     if name not in names_in(used) or name in before.titles | names_in(after.functions):
         return False
-    is_code = is_compound(name) or (len(token.segments) > 1 and token.text in before.code)
+    is_code = is_compound(name) and token.segments[0] not in _BUILT_IN_OBJECTS
     is_local = any(
         d.kind == "local" and r.start <= d.start_byte < r.end
         for r in before.called

@@ -14,7 +14,7 @@ _REPORTS = re.compile(
     |(?:team|house|company|project)\ (?:rule|policy|convention|style)|(?:rule|policy|convention)\ :
     |by\ convention|wants?\ (?:us|it|them|\S+\ (?:at|to))|asked|told\ us|says|said|according\ to|insists?
     |reviewers?|auditors?|standup|retro|post-?mortem|incidents?|outages?|on-?call|banned|forbids
-    |measured|benchmark\w*|profil(?:ed|ing|er)|load\ test\w*|throughput|p(?:50|9\d)|bottleneck
+    |(?<!is\ )(?<!are\ )measured|benchmark\w*|profil(?:ed|ing|er)|load\ test\w*|throughput|p(?:50|9\d)|bottleneck
     |slow(?:er|est|ly|s|ness)?|faster|fastest|hot\ (?:path|spot)|overhead|speedup|costs?\ \d
     |(?:takes?|needs?|adds?|spends?|burns?|eats?)\ \d[\d.,]*\ ?(?:[µμnm]?s|sec\w*|min\w*)\b
     |flak\w+|intermittent\w*|sporadic\w*|occasional\w*|sometimes|now\ and\ then|usually|often
@@ -25,7 +25,9 @@ _REPORTS = re.compile(
     |\d\ (?:\w+\ )?(?:in|of|out\ of)\ (?:the\ last\ |every\ )?\d|(?:once|twice)\ a\ (?:day|week|month)
     |\d\ ?%\ of|yesterday|ago|last\ (?:night|week|month|quarter|year|sprint)|(?:in|since)\ 20\d\d
     |(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|june|july|august
-    |september|october|november|december|worth|in\ my\ experience|lesson|learn(?:ed|t)
+    |september|october|november|december|culprit|the\ (?:reason|cause)|this\ (?:year|quarter|sprint)|nobody|depends?\ on\ it
+    |(?:hard|easy|painful|tricky|safe|fine|good|bad|nice|ugly)\ (?:to|enough|for)|too\ (?:low|high|few|many|short|long|small|big)\ for
+    |per\ (?:the|our)\ |worth|in\ my\ experience|lesson|learn(?:ed|t)
     )(?:\b|(?<=\W)|(?<=\d))""",
     re.VERBOSE,
 )
@@ -47,6 +49,7 @@ _PAST = vocabulary("""
     was were wasn't weren't had did didn't took saw found went got gave ran broke spent became
     began came fell grew threw caused failed started stopped turned helped tried fixed showed
 """)
+_BEFORE_A_PARTICIPLE = vocabulary("is are be not isn't or what which whatever")
 _FIRST_PERSON = vocabulary("we our ours us i my")
 _CHOOSING = vocabulary("set keep pin override pass configure run call want need prefer like")
 
@@ -86,7 +89,7 @@ def _is_past(sentence: Sequence[Token]) -> bool:
     stated = [token for token in sentence if token.role == "stated"]
     for index, (token, following) in enumerate(pairwise(stated)):
         previous = stated[index - 1] if index else None
-        if previous and previous.word in {"is", "are", "be", "not", "isn't", "or"} | DETERMINERS:
+        if previous and previous.word in _BEFORE_A_PARTICIPLE | DETERMINERS:
             continue
         has_subject = not previous or previous.kind == "name" or previous.word in _FIRST_PERSON
         has_object = following.kind in ("number", "name") or following.word in DETERMINERS

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stilltrue_core.witness import grammar
-from stilltrue_core.witness.assertions import Assertion, Note
+from stilltrue_core.witness.assertions import Assertion, Note, stems_of
 from stilltrue_core.witness.regions import Region
 from stilltrue_core.witness.sides import Change, names_in
 from stilltrue_core.witness.tokens import Token
@@ -20,7 +20,7 @@ _DISMISSIVE = re.compile(
 
 def gone_definitions(note: Note, change: Change) -> Iterator[str]:
     for assertion in note.in_mood("states", "recommends"):
-        for name in relied_on(assertion, change):
+        for name in _relied_on(assertion, change):
             if name in renames(change) or _has_twin(name, change):
                 continue
             if name in change.evidence.gone_names and not _is_still_written(name, change):
@@ -29,26 +29,45 @@ def gone_definitions(note: Note, change: Change) -> Iterator[str]:
                 yield f"`{qualified}` is no longer defined."
 
 
-def relied_on(assertion: Assertion, change: Change) -> Iterator[str]:
+def _relied_on(assertion: Assertion, change: Change) -> Iterator[str]:
     """The names that must exist for a clause to be true."""
     if not describes_code(assertion):
         return
+    verb = next((i for i in range(len(assertion.tokens)) if _is_verb(assertion, i)), 0)
     for index, token in enumerate(assertion.affirmed):
-        if token.role == "stated" and (
-            token.kind == "name" or _is_subject(assertion, index, change)
-        ):
-            yield from _own_segments(token, change)
+        if token.role != "stated":
+            continue
+        if token.kind == "name" or _is_subject(assertion, index, change):
+            # What other programs do with a definition is not refuted by its going.
+            is_object = index > verb and assertion.mood == "states"
+            names = _own_segments(token, change)
+            yield from (n for n in names if not is_object or _is_spoken_of(n, assertion, change))
+
+
+def _is_spoken_of(name: str, assertion: Assertion, change: Change) -> bool:
+    before = change.before
+    is_used = name not in before.titles and name in before.names
+    is_listed = re.search(
+        r"\b(?:is|are|has|have|defines|exports|exposes|provides)\b", assertion.prose
+    )
+    return is_used or bool(is_listed) or bool(stems_of(assertion.tokens[:3]) & before.stems)
 
 
 def describes_code(assertion: Assertion) -> bool:
     """Whether it says what code is or does, rather than merely mentioning it."""
     if _DISMISSIVE.search(assertion.prose):
         return False
-    return assertion.mood == "recommends" or any(
+    verbs = (_is_verb(assertion, index) for index in range(1, len(assertion.tokens)))
+    return assertion.mood == "recommends" or any(verbs)
+
+
+def _is_verb(assertion: Assertion, index: int) -> bool:
+    token = assertion.tokens[index]
+    has_plural_subject = index > 0 and assertion.words[index - 1].endswith("s")
+    return token.role != "argument" and (
         grammar.is_describing_verb(token)
-        or token.word in grammar.COPULAS
-        or (grammar.is_base_verb(token) and previous.word.endswith("s"))
-        for previous, token in zip(assertion.tokens, assertion.tokens[1:], strict=False)
+        or token.word in grammar.COPULAS - {"be", "default"}
+        or (grammar.is_base_verb(token) and has_plural_subject)
     )
 
 
@@ -84,17 +103,25 @@ def _is_still_written(name: str, change: Change) -> bool:
 
 def _gone_member(name: str, change: Change) -> str | None:
     """An anchored method that is gone from its class, although its name is used by others."""
-    if name not in change.before.titles or change.after.anchors:
+    if (
+        name not in change.before.titles
+        or change.after.anchors
+        or name in names_in(change.after.named)
+    ):
+        return None
+    if any(
+        excerpt.role == "context" and name in excerpt.after for excerpt in change.evidence.excerpts
+    ) and _may_inherit(change):
         return None
     for region in change.before.anchors:
         definition = region.enclosing[-1] if region.enclosing else None
         if definition and definition.name == name and definition.owner:
             is_whole = Region.of(region.source, definition).code.split() == region.code.split()
-            return (
-                definition.qualified if is_whole and not _may_be_inherited(name, change) else None
-            )
+            return definition.qualified if is_whole else None
     return None
 
 
-def _may_be_inherited(name: str, change: Change) -> bool:
-    return False
+def _may_inherit(change: Change) -> bool:
+    """Whether the code is in a class, which may have handed a method over to its base."""
+    kinds = (d.kind for region in change.before.anchors for d in region.enclosing)
+    return any(kind in ("class", "impl") for kind in kinds)

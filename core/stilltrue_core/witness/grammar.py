@@ -25,7 +25,12 @@ OBLIGATIONS = vocabulary("should shouldn't must mustn't ought could would might 
 
 # What code is said to do, as opposed to what it was seen doing: it hangs, it is slow.
 _VERBS = vocabulary("""
-    accept add allow answer append apply assert assume attach await bind build cache call cap catch
+    accept act activate adapt add adjust alias allocate allow authenticate authorize
+    become calculate cancel capture cast clean clone compile compress connect consume
+    declare deserialize disconnect divide download echo encrypt decrypt ensure execute exit flatten
+    gather group increment indent index launch multiply notify pad persist pop process publish
+    push query queue reach refresh release rename represent reverse rewrite route sanitize
+    schedule search show specify sum switch sync tell toggle track transform unpack upload answer append apply assert assume attach await bind build cache call cap catch
     chain check choose clamp clear close collect combine come compare compute configure consult
     contain control convert copy count cover create decode default define delegate delete derive
     detect disable discard dispatch do draw drop emit enable encode end enforce equal escape

@@ -17,7 +17,7 @@ _VAGUE = stems("use value")
 @dataclass(frozen=True)
 class Impact:
     own: Edit
-    """Of the anchored code, or in a whole file of the definitions that the note names."""
+    """Of the anchored code."""
     near: Edit
     """Of the definitions that the note names, and of the constants and one-liners in use."""
     far: frozenset[str]
@@ -57,29 +57,26 @@ def impact_of(change: Change, note: Note) -> Impact:
     before, after = change.before, change.after
     old, new = _by_name(before), _by_name(after)
     named = {plain(name) for name in note.names}
-    titles = {plain(title) for title in before.titles}
-    focus = named & old.keys() & new.keys() if before.is_whole_file else set()
-    own = Edit() if focus else edit_between(before.anchors, after.anchors)
+    titles = frozenset(plain(title) for title in before.titles)
     near = far = Edit()
     for name in (old.keys() | new.keys()) - titles:
         was, now = old.get(name, []), new.get(name, [])
-        is_class = any(r.definition and r.definition.kind == "class" for r in (*was, *now))
-        if is_class and name not in named:
+        is_type = any(region.is_type for region in (*was, *now))
+        if is_type and name not in named:
             continue
         edit = edit_between(was, now)
-        if name in focus:
-            own |= edit
-        elif was and now and not is_class and (name in named or edit.size <= _SMALL_HELPER):
+        if was and now and not is_type and (name in named or edit.size <= _SMALL_HELPER):
             near |= edit
         else:
             far |= edit
-    own_stems = own.kept | own.stems if before.is_whole_file else after.stems
-    return Impact(own, near, far.stems - own_stems, frozenset(titles | focus))
+    own = edit_between(before.anchors, after.anchors)
+    subjects = titles if len(before.anchors) == len(after.anchors) else frozenset()
+    return Impact(own, near, far.stems - after.stems, subjects)
 
 
 def _by_name(side: Side) -> dict[str, list[Region]]:
     found = defaultdict(list)
     for region in side.named:
-        if names := [d.name for d in region.definitions[:2] if d.name != "exports"]:
-            found[plain(names[0])].append(region)
+        if region.title and region not in side.anchors:
+            found[plain(region.title)].append(region)
     return found

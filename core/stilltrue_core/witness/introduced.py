@@ -16,6 +16,7 @@ _REFUSAL = re.compile(
     r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic|errors?\.New|Errorf)\b|!=|\bnot in\b"
 )
 _REACTION = re.compile(r"(?i)cancel|abort|timeout")
+_HEADER = re.compile(r"""(?<=["'])\w+(?:-\w+)+(?=["'])""")
 _FIXED = re.compile(
     r"\bhard-?coded\b|\bnot configurable\b|\b(?:can't|cannot) be (?:changed|overridden)"
 )
@@ -23,8 +24,7 @@ _ENVIRONMENT = re.compile(r"environ|[gG]etenv|process\.env|env::var")
 
 
 def introduced_mentions(note: Note, change: Change) -> Iterator[str]:
-    if change.before.is_whole_file and not change.before.named:
-        return
+
     for assertion in note.in_mood("states"):
         yield from _made_configurable(assertion, change)
         for denial in denials_in(assertion):
@@ -34,12 +34,15 @@ def introduced_mentions(note: Note, change: Change) -> Iterator[str]:
 
 def _newly_used(denial: Denial, change: Change) -> str | None:
     had = frozenset().union(*map(stems, names_in(change.before.functions)))
-    known = {name.lower() for name in names_in(change.before.called)}
+    known = {
+        name.lower() for r in change.before.called for name in (*r.names, *_HEADER.findall(r.code))
+    }
     is_code = any(token.kind != "word" or token.text[0].isupper() for token in denial.thing)
     regions = change.after.called if denial.names else change.after.anchors
     code = "\n".join(region.code for region in regions)
-    for name in sorted(names_in(regions)):
-        is_new = name.lower() not in known and (denial.names or not stems(name) & had)
+    for name in sorted(names_in(regions) | set(_HEADER.findall(code))):
+        is_spelt_out = denial.names or "-" in name
+        is_new = name.lower() not in known and (is_spelt_out or not stems(name) & had)
         is_meant = denial.means(name) and (is_code or denial.is_classified)
         if is_new and is_meant and _is_attended_to(name, code):
             return name

@@ -89,8 +89,12 @@ def _closes(assertion: Assertion, old: Signature) -> bool:
     if counted := _COUNTED.search(assertion.prose):
         return _COUNTS[counted[1]] == len(old.parameters)
     closed = _CLOSED.search(assertion.prose)
-    listed = set(closed[1].split()) if closed else set()
-    named = [name for name in old.parameters if name.lower() in listed]
+    listed = closed[1].split() if closed else []
+    named = [
+        name
+        for name in old.parameters
+        if name.lower() in listed or stems(name) & stems(" ".join(listed))
+    ]
     is_about_values = len(named) < 2 and not re.search(r"\barg|\bparam", assertion.prose)
     return bool(named) and len(named) == len(old.parameters) and not is_about_values
 

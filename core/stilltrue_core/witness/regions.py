@@ -73,6 +73,15 @@ class Region:
         """The one that it begins with."""
         return self.definitions[0] if self.definitions else None
 
+    @property
+    def title(self) -> str:
+        """The name of the definition that it begins with."""
+        return next((d.name for d in self.definitions[:2] if d.name != "exports"), "")
+
+    @property
+    def is_type(self) -> bool:
+        return self.definition is not None and self.definition.kind in ("class", "type", "impl")
+
     @cached_property
     def enclosing(self) -> list[Definition]:
         """The definitions that hold all of its code, outermost first."""

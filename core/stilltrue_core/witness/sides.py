@@ -8,20 +8,34 @@ from functools import cached_property, partial
 from tree_sitter import Node
 
 from stilltrue_core.code.model import Anchor, Baseline, Evidence
+from stilltrue_core.code.names import mentions
 from stilltrue_core.code.syntax import Definition, Source, parse
 from stilltrue_core.witness.regions import Region, field
 from stilltrue_core.witness.settings import Setting, settings_in
 from stilltrue_core.witness.words import stems
 
 _MAX_REACH = 400
+_CALLED = re.compile(r"(?<![\w$])([\w$]++)\(")
 
 
 class Side:
-    def __init__(self, baseline: Baseline) -> None:
+    def __init__(self, baseline: Baseline, focus: frozenset[str] = frozenset()) -> None:
+        """Of a whole file, only the definitions named in `focus` count as anchored, if any."""
         self.sources = {path: parse(path, text) for path, text in baseline.files.items()}
         self.anchors = self._regions(baseline.anchors)
         self.named = self._regions(baseline.definitions)
         self.is_whole_file = any(anchor.start is None for anchor in baseline.anchors)
+        if self.is_whole_file and focus:
+            self._narrow(focus)
+
+    def _narrow(self, focus: frozenset[str]) -> None:
+        files = [region.source for region in self.anchors]
+        spans = [region for region in self.anchors if region != Region.of_file(region.source)]
+        chosen = [r for r in self.named if r.title in focus and r.source in files]
+        self.anchors, self.is_whole_file = spans + chosen, False
+        used = self.defining(sorted(self.names - focus))
+        helpers = [Region.of(source, d) for source, d in used if source in files and not d.scope]
+        self.named = [r for r in self.named if r.title in self.names | focus] + helpers
 
     @cached_property
     def files(self) -> list[Region]:
@@ -55,10 +69,20 @@ class Side:
     def called(self) -> list[Region]:
         """The anchored functions, and the functions and constants that they name."""
         names = names_in(self.functions)
-        used = (
-            r for r in self.named if (d := r.definition) and d.name in names and d.kind != "class"
-        )
+        used = (r for r in self.named if r.title in names and not r.is_type)
         return [*self.functions, *used]
+
+    @cached_property
+    def callees(self) -> list[Region]:
+        """All that the anchored functions call in the known files, however indirectly."""
+        reached, seen = list(self.called), set(self.titles)
+        for region in reached:
+            names = set(_CALLED.findall(region.code)) - seen
+            seen |= names
+            if len(reached) < _MAX_REACH:
+                found = self.defining(sorted(names))
+                reached += [Region.of(source, d) for source, d in found if _is_used(d, region)]
+        return reached
 
     def defining(self, names: Iterable[str]) -> Iterator[tuple[Source, Definition]]:
         for name in names:
@@ -103,6 +127,14 @@ class Change:
     evidence: Evidence
     before: Side
     after: Side
+
+    @classmethod
+    def between(cls, before: Baseline, after: Baseline, evidence: Evidence, note: str) -> "Change":
+        whole = Side(before)
+        files = {region.source for region in whole.anchors} if whole.is_whole_file else set()
+        titles = {region.title for region in whole.named if region.source in files}
+        focus = frozenset(titles.intersection(mentions(note).words))
+        return cls(evidence, Side(before, focus), Side(after, focus))
 
     @cached_property
     def new_reach(self) -> list[Region]:

@@ -32,7 +32,7 @@ _BUILT_IN = vocabulary("""
 def may_be_elsewhere(text: str, change: Change) -> bool:
     """For a name or a text that the anchored code had and no longer has."""
     pattern = re.compile(rf"(?<![\w$]){re.escape(text)}(?![\w$])", re.IGNORECASE)
-    if any(pattern.search(region.code) for region in (*change.after.called, *change.new_reach)):
+    if any(pattern.search(region.code) for region in (*change.after.callees, *change.new_reach)):
         return True
     if not _holders(text, change.after) <= _holders(text, change.before):
         return True
