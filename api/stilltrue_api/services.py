@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from uuid import UUID
 
 from stilltrue_core.config import Config
 from stilltrue_core.search.embedding import make_embedder
@@ -19,6 +20,8 @@ class Services:
         self.config = config
         self.broker = Broker(broker_url(config))
         self.embedder = make_embedder(config)
+        self.tenants_embedded: set[UUID] = set()
+        """Those whose categories are known to have vectors."""
         self._waker = _Waker(self.broker)
         self.database = Database(
             configured_url(config), wake=self._waker.wake, connections=CONNECTIONS

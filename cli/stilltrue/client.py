@@ -7,6 +7,7 @@ from typing import Any, Self
 from urllib.parse import quote
 from uuid import UUID, uuid4
 
+from stilltrue.client_categories import Categories
 from stilltrue.connection import find_server
 from stilltrue.transport import Transport, without_none
 from stilltrue_core.errors import InvalidInput, Unavailable
@@ -14,6 +15,7 @@ from stilltrue_core.vocabulary import JobState, Kind, Role, Status, Strategy, Ve
 from stilltrue_core.wire.jobs import Job, QueueStatus, Usage
 from stilltrue_core.wire.memories import Event, Hit, Memory, MemoryDetail, NewAnchor, Story, Written
 from stilltrue_core.wire.repos import Repo, Synced
+from stilltrue_core.wire.review import LabelledPair
 from stilltrue_core.wire.tenancy import Key, MintedKey, Settings
 
 Id = UUID | str
@@ -36,6 +38,7 @@ class Client:
             raise InvalidInput("A client that is given a URL needs a key too.")
         self._transport = Transport(url, key, timeout)
         self._send = self._transport.send
+        self.categories = Categories(self._transport)
 
     def __enter__(self) -> Self:
         return self
@@ -159,6 +162,14 @@ class Client:
 
     def retract(self, id: Id, *, reason: str | None = None) -> MemoryDetail:
         return self._decide(id, "retract", reason)
+
+    def undo(self, id: Id) -> MemoryDetail:
+        """Take back the latest decision on it, a correction too."""
+        return MemoryDetail.model_validate(self._send("POST", f"{_memory(id)}/undo"))
+
+    def labels(self) -> Iterator[LabelledPair]:
+        """Reviewers' decisions, as pairs for `stilltrue calibrate`."""
+        return map(LabelledPair.model_validate, self._transport.pages("/labels", {"limit": 20}))
 
     def erase(self, id: Id) -> None:
         """Delete it and its history for good."""

@@ -18,6 +18,10 @@ ANCHORS = 32
 """Anchors on one memory."""
 CATEGORIES_OF_MEMORY = 16
 """Categories on one memory."""
+CATEGORIES = 500
+"""Categories of one tenant."""
+FAILURES_IN_POST = 10_000
+"""Retrieval failures in one request."""
 FILES_IN_SYNC = 500_000
 """Files in one sync."""
 BODY_BYTES = 8 * MIB

@@ -219,7 +219,7 @@ def _as_status(asked, scripted):
 
 
 def _category_number(asked, reply):
-    return asked.categories.index(reply.choice) + 1 if reply.choice else 0
+    return asked.categories.index(reply.choice) + 1 if reply.choice in asked.categories else 0
 
 
 def _decisions(asked, reply):

@@ -2,10 +2,12 @@
 
 from uuid import UUID
 
+from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
 from stilltrue_api.access import Caller
 from stilltrue_api.operations.remember import prepare, write
+from stilltrue_api.operations.undo import ends, note_decision
 from stilltrue_api.views import describe
 from stilltrue_core.code.evidence import gather
 from stilltrue_core.code.model import Baseline
@@ -16,7 +18,7 @@ from stilltrue_schema.beliefs import resettle
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.freshness import surviving
 from stilltrue_schema.memories import lock_memory, read_memory
-from stilltrue_schema.tables import Judgement, Memory
+from stilltrue_schema.tables import Judgement, LogEntry, Memory
 from stilltrue_schema.trees import StoredTree
 
 
@@ -29,11 +31,18 @@ def correct(caller: Caller, memory_id: UUID, correction: Correction) -> Written:
     with caller.transaction() as tx:
         wrong = lock_memory(tx, memory_id)
         memory, repeat = write(tx, draft)
+        if draft.channel.trusted:
+            note_decision(tx, caller, wrong, "correct", _last_entry(tx, memory), memory)
         # An untrusted channel may not set a text that was promoted against anything.
         if draft.channel.trusted or not memory.trusted:
             _exclude(tx, wrong, memory, caller)
             resettle(tx, [memory])
         return Written(**describe(tx, [memory])[0], repeat=repeat)
+
+
+def _last_entry(tx: Transaction, memory: Memory) -> LogEntry | None:
+    own = select(LogEntry).where(LogEntry.memory_id == memory.id)
+    return tx.scalar(own.order_by(LogEntry.sequence.desc()).limit(1))
 
 
 def _replacement(tx: Transaction, wrong: Memory, correction: Correction) -> NewMemory:
@@ -50,8 +59,13 @@ def _replacement(tx: Transaction, wrong: Memory, correction: Correction) -> NewM
         kind=wrong.kind,
         belief_key=wrong.belief_key,
         channel=correction.channel,
+        categories=_chosen_categories(tx, wrong),
         anchors=_present_anchors(tx, wrong) if correction.anchors is None else correction.anchors,
     )
+
+
+def _chosen_categories(tx: Transaction, memory: Memory) -> list[str] | None:
+    return (describe(tx, [memory])[0]["categories"] or None) if memory.categories_chosen else None
 
 
 def _present_anchors(tx: Transaction, memory: Memory) -> list[NewAnchor] | None:
@@ -68,12 +82,11 @@ def _present_anchors(tx: Transaction, memory: Memory) -> list[NewAnchor] | None:
 
 
 def _exclude(tx: Transaction, one: Memory, other: Memory, caller: Caller) -> None:
-    older, newer = sorted((one, other), key=lambda each: each.number)
     said = {
         "relation": "exclusive",
         "reason": f"A correction by {caller.key.name}.",
         "key_id": caller.key.id,
     }
-    link = insert(Judgement).values(older_id=older.id, newer_id=newer.id, **said)
+    link = insert(Judgement).values(**ends(one, other), **said)
     not_yet = Judgement.relation.is_distinct_from("exclusive")
     tx.execute(link.on_conflict_do_update(constraint="judgements_pkey", set_=said, where=not_yet))

@@ -8,6 +8,7 @@ from sqlalchemy import func, or_, select, true
 
 from stilltrue_api.access import Caller, Channel
 from stilltrue_api.operations.anchoring import anchor
+from stilltrue_api.operations.categories import chosen_ids
 from stilltrue_api.views import describe
 from stilltrue_core.clock import now
 from stilltrue_core.digest import digest
@@ -19,6 +20,7 @@ from stilltrue_core.wire.memories import Neighbour, NewMemory, Written
 from stilltrue_schema import history, indexing
 from stilltrue_schema.baselines import watch
 from stilltrue_schema.beliefs import RIVALS_JOB, resettle
+from stilltrue_schema.categories import request_filing
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.ledger.queue import enqueue_batches
 from stilltrue_schema.memories import read_memories, read_memory, scope_of
@@ -39,13 +41,16 @@ class Draft:
     channel: Channel
     terms: list[str]
     vectors: Vectors | None
+    category_ids: list[UUID] | None = None
+    """The writer's choice. None leaves it to the workers."""
 
 
 def prepare(caller: Caller, new: NewMemory) -> Draft:
     caller.require("writer", trusted=False)
     channel = caller.channel(new.channel)
+    category_ids = chosen_ids(caller, new.categories)
     vectors = indexing.try_embedding(caller.services.embedder, passages(new.text))
-    return Draft(caller, new, channel, terms(new.text), vectors)
+    return Draft(caller, new, channel, terms(new.text), vectors, category_ids)
 
 
 def remember(caller: Caller, new: NewMemory, idempotency_key: str | None = None) -> Written:
@@ -74,6 +79,8 @@ def write(tx: Transaction, draft: Draft) -> tuple[Memory, bool]:
     if repeated and draft.channel.trusted:
         memory.observed_at = max(memory.observed_at, observed_at)
         memory.belief_key = memory.belief_key or draft.new.belief_key
+        if draft.category_ids is not None:
+            memory.category_ids, memory.categories_chosen = draft.category_ids, True
         if not memory.trusted:
             indexing.start_trusting(tx, memory)
     elif repeated and _has_said(tx, memory, draft.caller):
@@ -119,6 +126,8 @@ def _create(tx: Transaction, draft: Draft, observed_at: datetime) -> Memory:
         fingerprint=fingerprint(new, channel.name),
         trusted=channel.trusted,
         terms=draft.terms,
+        category_ids=draft.category_ids or [],
+        categories_chosen=draft.category_ids is not None,
         observed_at=observed_at,
         standing="asserted" if channel.trusted else "held",
     )
@@ -135,6 +144,8 @@ def _create(tx: Transaction, draft: Draft, observed_at: datetime) -> Memory:
     _index(tx, memory, draft)
     if memory.kind != "episode":
         enqueue_batches(tx, "contradict", {memory.repo: [memory.id]}, options=RIVALS_JOB)
+    if not memory.categories_chosen:
+        request_filing(tx, {memory.repo: [memory.id]})
     return memory
 
 

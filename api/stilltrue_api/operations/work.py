@@ -5,6 +5,7 @@ from uuid import UUID
 from sqlalchemy import func, or_, select
 
 from stilltrue_api.access import Caller
+from stilltrue_api.operations.categories import embed_categories
 from stilltrue_api.paging import Paging, read_page
 from stilltrue_core.errors import NotFound
 from stilltrue_core.vocabulary import JobState, Task
@@ -34,6 +35,7 @@ def request_checks(caller: Caller, task: Task, work: wire.Work) -> UUID:
 
 def request_rebuild(caller: Caller, work: wire.Work) -> UUID:
     caller.require("writer")
+    embed_categories(caller)
     with caller.transaction() as tx:
         memories = ids_by_repo(tx, *in_repo(work.repo))
         return queue.enqueue_batches(tx, "rebuild", memories, options={"dry_run": work.dry_run})

@@ -1,12 +1,14 @@
 """For load balancers and monitors. These need no key, and say nothing of any tenant."""
 
+from uuid import UUID
+
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 
 from stilltrue_api.metrics import render_metrics
 from stilltrue_api.routes.shared import Running
-from stilltrue_schema.tables import Tenant
+from stilltrue_schema.tables import Category, Tenant
 
 router = APIRouter(tags=["probes"])
 
@@ -18,9 +20,11 @@ async def is_alive() -> dict[str, str]:
 
 @router.get("/readyz")
 def is_ready(services: Running) -> dict[str, str]:
-    """Ready without Redis, since writes are accepted without it."""
+    """Ready without Redis, since writes are accepted without it, but not without categories."""
     with services.database.system() as tx:
         tx.scalar(select(Tenant.id).limit(1))
+    with services.database.tenant(UUID(int=0)) as tx:
+        tx.scalar(select(Category).limit(1))
     return {"status": "ok"}
 
 

@@ -3,7 +3,8 @@
 from stilltrue_schema.tables.base import Base
 from stilltrue_schema.tables.beliefs import Judgement, LogEntry
 from stilltrue_schema.tables.code import Blob, Definition, File, Repo, Watch
-from stilltrue_schema.tables.memories import Category, Event, IdempotentWrite, Memory
+from stilltrue_schema.tables.memories import Category, CategoryList, Event, IdempotentWrite, Memory
+from stilltrue_schema.tables.review import Decision, SignIn, Tally
 from stilltrue_schema.tables.search import Failure, Passage, Posting, Scope
 from stilltrue_schema.tables.tenancy import Key, Tenant
 from stilltrue_schema.tables.work import Job, Score, Turn, Usage
@@ -12,6 +13,8 @@ __all__ = [
     "Base",
     "Blob",
     "Category",
+    "CategoryList",
+    "Decision",
     "Definition",
     "Event",
     "Failure",
@@ -27,6 +30,8 @@ __all__ = [
     "Repo",
     "Scope",
     "Score",
+    "SignIn",
+    "Tally",
     "Tenant",
     "Turn",
     "Usage",

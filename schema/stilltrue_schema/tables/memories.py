@@ -1,6 +1,8 @@
 from datetime import datetime
+from typing import Any
 from uuid import UUID, uuid4
 
+from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -11,6 +13,7 @@ from sqlalchemy import (
     UniqueConstraint,
     literal_column,
 )
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from stilltrue_core.clock import now
@@ -61,6 +64,7 @@ class Memory(Owned):
     __table_args__ = (
         UniqueConstraint("tenant_id", "number"),
         _index("by_repo", "repo", "number"),
+        _index("by_status", "status", "repo"),
         _index("by_fingerprint", "fingerprint"),
         _index("by_belief_key", "scope", "belief_key", where=_has("belief_key")),
         _index("contradicted", "repo", "contradicted_at", where=_has("contradicted_at")),
@@ -91,6 +95,8 @@ class Memory(Owned):
     category_ids: Mapped[list[UUID]] = mapped_column(default=list)
     categories_chosen: Mapped[bool] = mapped_column(default=False)
     """The writer chose its categories, so no worker refiles it."""
+    filed_among: Mapped[int | None] = mapped_column(BigInteger)
+    """The digest of the `CategoryList` from which a worker chose."""
     created_at: Mapped[datetime] = mapped_column(default=now)
     observed_at: Mapped[datetime]
 
@@ -173,3 +179,15 @@ class Category(Owned):
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     name: Mapped[str]
     description: Mapped[str]
+    embedding: Mapped[Any | None] = mapped_column(HALFVEC())
+    embedded: Mapped[str | None]
+    """The digest of the model and the wording that gave `embedding`."""
+
+
+class CategoryList(Owned):
+    """An advertised list under which memories were filed, to tell which a change affects."""
+
+    __tablename__ = "category_lists"
+
+    digest: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
+    entries: Mapped[list[int]] = mapped_column(ARRAY(BigInteger))

@@ -61,6 +61,11 @@ class Failure(Owned):
     query_length: Mapped[int]
     repo: Mapped[str | None]
     subject: Mapped[str | None]
+    everywhere: Mapped[bool] = mapped_column(default=False)
+    category: Mapped[str | None]
+    as_of: Mapped[datetime | None]
+    topic: Mapped[int | None] = mapped_column(BigInteger)
+    """Equal where the same keywords were asked of the same memories. Null if it shows no gap."""
     top_score: Mapped[float | None]
     threshold: Mapped[float | None]
     result_count: Mapped[int | None]

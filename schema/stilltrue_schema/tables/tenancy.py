@@ -1,7 +1,7 @@
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import ForeignKeyConstraint
+from sqlalchemy import BigInteger, ForeignKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from stilltrue_core.clock import now
@@ -18,6 +18,8 @@ class Tenant(Base):
     """Only what the tenant has set."""
     rechecked_for: Mapped[str | None]
     """The scorer for which its inconclusive memories were last queued again."""
+    failures_dropped: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    """Retrieval failures for which the log had no room."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -6,6 +6,7 @@ from stilltrue_core.errors import Unavailable
 from stilltrue_core.search.passages import passages
 from stilltrue_schema.beliefs import RIVALS_JOB, resettle
 from stilltrue_schema.broker import task_name
+from stilltrue_schema.categories import FILING_JOB, request_filing
 from stilltrue_schema.database import among
 from stilltrue_schema.indexing import EMBED_JOB, drop_vectors, store_vectors
 from stilltrue_schema.ledger.leases import Lease
@@ -13,6 +14,7 @@ from stilltrue_schema.ledger.queue import enqueue_batches
 from stilltrue_schema.memories import read_memories
 from stilltrue_schema.tables import Memory, Passage
 from stilltrue_workers.app import app
+from stilltrue_workers.filing import Catalogue, file_memories
 from stilltrue_workers.running import Setback, conclude, run_next
 from stilltrue_workers.runtime import Runtime
 
@@ -23,13 +25,20 @@ def rebuild() -> str | None:
 
 
 def _run(runtime: Runtime, job: Lease) -> None:
-    (_embed if job.options == EMBED_JOB else _recompute)(runtime, job)
+    if job.options == FILING_JOB:
+        file_memories(runtime, job)
+    elif job.options == EMBED_JOB:
+        _embed(runtime, job)
+    else:
+        _recompute(runtime, job)
 
 
 def _recompute(runtime: Runtime, job: Lease) -> None:
     with runtime.database.tenant(job.tenant_id) as tx:
+        catalogue = Catalogue(runtime, tx)
         tx.lock_repo(job.repo)
         memories = read_memories(tx, job.memory_ids)
+        outdated = [memory.id for memory in catalogue.outdated(memories)]
         with tx.rehearsal(bool(job.options.get("dry_run"))):
             changed = resettle(tx, memories, root_id=job.root_id)
             current = (
@@ -41,7 +50,9 @@ def _recompute(runtime: Runtime, job: Lease) -> None:
             enqueue_batches(
                 tx, "rebuild", {job.repo: missing}, options=EMBED_JOB, root_id=job.root_id
             )
-        conclude(runtime, tx, job, {"rebuilt": len(memories), "standings_changed": changed})
+            request_filing(tx, {job.repo: outdated}, job.root_id)
+        report = {"rebuilt": len(memories), "standings_changed": changed, "to_file": len(outdated)}
+        conclude(runtime, tx, job, report)
 
 
 def _embed(runtime: Runtime, job: Lease) -> None:
@@ -64,5 +75,7 @@ def _embed(runtime: Runtime, job: Lease) -> None:
         # Their rivals were looked for by words alone.
         again = {job.repo: [memory.id for memory in first_time]}
         enqueue_batches(tx, "contradict", again, options=RIVALS_JOB, root_id=job.root_id)
+        if not runtime.scorer.remote:
+            request_filing(tx, {job.repo: list(vectors)}, job.root_id)
         remaining = [memory_id for memory_id in texts if memory_id not in vectors]
         conclude(runtime, tx, job, {"embedded": len(vectors)}, remaining, setback)

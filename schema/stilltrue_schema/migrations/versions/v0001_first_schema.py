@@ -7,11 +7,15 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-TENANT = "NULLIF(current_setting('stilltrue.tenant', true), '')::uuid"
+# The subquery hides the tenant from the planner, which takes one that is new to its statistics
+# for empty and would then read all of its rows to find one.
+TENANT = "(SELECT NULLIF(current_setting('stilltrue.tenant', true), '')::uuid)"
 OWNED = (
+    "category_lists",
     *("belief_log", "blobs", "categories", "definitions", "events", "failures", "files"),
     *("idempotent_writes", "jobs", "judgements", "keys", "memories", "passages", "postings"),
     *("repos", "scopes", "scores", "turns", "usage", "watches"),
+    *("decisions", "sign_ins", "tallies"),
 )
 SEEN_BY_SYSTEM = ("jobs", "keys", "tenants", "turns")
 
@@ -27,6 +31,8 @@ def upgrade() -> None:
         """)
     for table in OWNED:
         _confine(table, "tenant_id")
+        # Plan for a large tenant, however many small ones there are.
+        op.execute(f"ALTER TABLE {table} ALTER tenant_id SET (n_distinct = 2)")
     _confine("tenants", "id")
     for table in SEEN_BY_SYSTEM:
         op.execute(f"CREATE POLICY every_tenant ON {table} TO stilltrue_system USING (true)")
