@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
+import psycopg
 from sqlalchemy import (
     URL,
     ColumnElement,
     Engine,
     any_,
     create_engine,
+    event,
     func,
     insert,
     literal,
@@ -35,13 +37,15 @@ SYSTEM_ROLE = "stilltrue_system"
 Wake = Callable[[Mapping[Task, int]], None]
 
 # All of these end with the transaction, so nothing leaks through a pool. The idle limit frees the
-# locks of a process that has frozen.
+# locks of a process that has frozen. Every index leads with the tenant, so no query needs a whole
+# table, and a plan that was made while a table was small must not scan it once it is large.
 _ENTER = text("""
     SELECT set_config('role', :role, true),
            set_config('stilltrue.tenant', :tenant, true),
            set_config('lock_timeout', '60s', true),
            set_config('idle_in_transaction_session_timeout', '45s', true),
            set_config('jit', 'off', true),
+           set_config('enable_seqscan', 'off', true),
            set_config('timezone', 'UTC', true)
 """)
 
@@ -103,9 +107,9 @@ class Database:
             pool_pre_ping=True,
             pool_use_lifo=True,
             hide_parameters=True,
-            # Prepared statements collide behind PgBouncer.
-            connect_args={"prepare_threshold": None, "connect_timeout": 5},
+            connect_args={"connect_timeout": 5},
         )
+        event.listen(self.engine, "connect", _prepare_unless_pooled)
 
     @contextmanager
     def tenant(self, tenant_id: UUID) -> Iterator[Transaction]:
@@ -130,6 +134,13 @@ class Database:
             tx.insert_appended()
         if tx.enqueued and self._wake:
             self._wake(tx.enqueued)
+
+
+def _prepare_unless_pooled(connection: psycopg.Connection, record: object) -> None:
+    """Prepared statements collide behind PgBouncer, which gives itself away by a made-up pid."""
+    [[pid]] = connection.execute("SELECT pg_backend_pid()")
+    connection.commit()
+    connection.prepare_threshold = 2 if pid == connection.info.backend_pid else None
 
 
 def among(column: QueryableAttribute[Any], values: Iterable[object]) -> ColumnElement[bool]:

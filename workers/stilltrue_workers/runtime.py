@@ -1,6 +1,7 @@
 """What one worker process holds. It is made after the fork, as shared connections swap answers."""
 
 import asyncio
+import gc
 from dataclasses import dataclass
 from functools import cache
 
@@ -29,4 +30,8 @@ def current_runtime() -> Runtime:
     broker = Broker(broker_url(config))
     database = Database(configured_url(config), wake=broker.wake)
     loop = asyncio.new_event_loop()
+    # Syntax trees are many small objects with few cycles; at the default, an eighth of a check's
+    # time goes to looking for them.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
     return Runtime(config, database, broker, make_scorer(config), make_embedder(config), loop)

@@ -30,6 +30,7 @@ SETTINGS = {
     "max_wal_size": "2GB",
     "random_page_cost": 1.1,
     "jit": "off",
+    "autovacuum_naptime": "15s",
     # These two spare four idle processes that a database of this size has no use for.
     "io_method": "sync",
     "max_logical_replication_workers": 0,
