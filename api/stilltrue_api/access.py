@@ -52,6 +52,9 @@ class Caller:
     def has_role(self, role: Role) -> bool:
         return _ROLES.index(self.key.role) >= _ROLES.index(role)
 
+    def may(self, role: Role) -> bool:
+        return self.has_role(role) and self.channel().trusted
+
     def require(self, role: Role, *, trusted: bool = True) -> None:
         if not self.has_role(role):
             raise Forbidden(

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 
 from stilltrue_api.bodies import BoundedBodies
 from stilltrue_api.problems import MEDIA_TYPE, Problem, explain_errors
-from stilltrue_api.routes import categories, jobs, memories, probes, repos, tenancy
+from stilltrue_api.routes import categories, jobs, memories, probes, repos, review, tenancy
 from stilltrue_api.services import Services
 from stilltrue_core.config import load_config
 
@@ -31,7 +31,7 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    for routes in (memories, categories, repos, jobs, tenancy):
+    for routes in (memories, review, categories, repos, jobs, tenancy):
         app.include_router(routes.router, prefix="/v1", responses=_PROBLEMS)
     app.include_router(probes.router)
     app.add_middleware(BoundedBodies)

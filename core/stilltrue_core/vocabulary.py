@@ -15,4 +15,6 @@ FailureType = Literal["no_hit", "low_confidence", "timeout", "error"]
 Review = Literal[
     "contradicted", "violated", "brake", "uncalibrated", "held", "contested", "unmerged"
 ]
+DecisionKind = Literal["restore", "promote", "dismiss", "retract", "correct"]
+Span = Literal["hour", "day"]
 Strategy = Literal["fusion", "keywords", "vectors"]

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from stilltrue_core.clock import now
+from stilltrue_core.code.evidence import gather
 from stilltrue_core.code.model import Baseline, Evidence
 from stilltrue_core.digest import digest
 from stilltrue_core.vocabulary import Verdict
@@ -10,6 +11,7 @@ from stilltrue_schema import history
 from stilltrue_schema.baselines import Baselines
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.tables import Memory
+from stilltrue_schema.trees import StoredTree
 
 
 def evidence_digest(evidence: Evidence) -> str:
@@ -18,6 +20,15 @@ def evidence_digest(evidence: Evidence) -> str:
 
 def surviving(evidence: Evidence) -> Baseline | None:
     return evidence.after if evidence.after and evidence.after.anchors else None
+
+
+def present_evidence(tx: Transaction, memory: Memory) -> Evidence | None:
+    """One memory's baseline against the head of its repo."""
+    if memory.baseline is None or memory.repo is None:
+        return None
+    baselines = Baselines()
+    baselines.fetch(tx, [memory])
+    return gather(memory.text, baselines.load(memory.baseline), StoredTree(tx, memory.repo))
 
 
 class Freshness:

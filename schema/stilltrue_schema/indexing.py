@@ -59,8 +59,18 @@ def drop_postings(tx: Transaction, memory: Memory) -> None:
 def start_trusting(tx: Transaction, memory: Memory) -> None:
     memory.trusted = True
     add_postings(tx, memory)
+    _mark_passages(tx, memory)
+
+
+def stop_trusting(tx: Transaction, memory: Memory) -> None:
+    memory.trusted = False
+    drop_postings(tx, memory)
+    _mark_passages(tx, memory)
+
+
+def _mark_passages(tx: Transaction, memory: Memory) -> None:
     tx.connection().execute(
-        update(Passage).where(Passage.memory_id == memory.id).values(trusted=True)
+        update(Passage).where(Passage.memory_id == memory.id).values(trusted=memory.trusted)
     )
 
 

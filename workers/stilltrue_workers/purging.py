@@ -18,8 +18,11 @@ from stilltrue_schema.tables import (
     Job,
     Memory,
     Score,
+    SignIn,
+    Tally,
     Watch,
 )
+from stilltrue_schema.tallies import RETENTION
 
 ROWS_AT_ONCE = 2000
 JOB_RETENTION = timedelta(days=7)
@@ -65,6 +68,9 @@ def purges(settings: Settings) -> Iterator[tuple[str, Delete]]:
         "purged_failures",
         _some(Failure, Failure.at < now() - timedelta(days=settings.failure_retention_days)),
     )
+    yield "purged_sign_ins", _some(SignIn, SignIn.expires_at < now())
+    for span, kept in RETENTION.items():
+        yield f"purged_{span}_tallies", _some(Tally, Tally.span == span, Tally.start < now() - kept)
 
 
 def _some(table: type[Base], *conditions: ColumnElement[bool]) -> Delete:

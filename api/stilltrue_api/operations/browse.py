@@ -13,6 +13,7 @@ from stilltrue_core.gc import UNMERGED_PATIENCE
 from stilltrue_core.wire import memories as wire
 from stilltrue_core.wire.base import Page
 from stilltrue_schema.beliefs import load_contest
+from stilltrue_schema.keywords import holding
 from stilltrue_schema.memories import read_memories, read_memory
 from stilltrue_schema.tables import Category, Event, Judgement, Memory
 from stilltrue_schema.tables.memories import REVIEWABLE
@@ -48,9 +49,12 @@ def resolve_id(caller: Caller, prefix: str) -> UUID:
     return found[0]
 
 
-def list_memories(caller: Caller, wanted: wire.MemoryFilter, paging: Paging) -> Page[wire.Memory]:
+def list_memories(
+    caller: Caller, wanted: wire.MemoryFilter, paging: Paging, words: str | None = None
+) -> Page[wire.Memory]:
     with caller.transaction() as tx:
-        rows, cursor = read_page(tx, select(Memory).where(*matching(wanted)), Memory.number, paging)
+        query = select(Memory).where(*matching(wanted), *(holding(tx, words) if words else ()))
+        rows, cursor = read_page(tx, query, Memory.number, paging)
         return Page(items=present(tx, rows), next=cursor)
 
 

@@ -4,23 +4,23 @@ from uuid import UUID
 
 from stilltrue_api.access import Caller
 from stilltrue_api.operations.remember import log_entry
+from stilltrue_api.operations.undo import note_decision
 from stilltrue_api.views import present_in_detail
 from stilltrue_core.clock import now
-from stilltrue_core.code.evidence import gather
 from stilltrue_core.errors import Conflict, Forbidden
+from stilltrue_core.vocabulary import DecisionKind
 from stilltrue_core.wire.memories import MemoryDetail
 from stilltrue_schema import history, indexing
 from stilltrue_schema.baselines import Baselines, watch
 from stilltrue_schema.beliefs import RIVALS_JOB, resettle
 from stilltrue_schema.database import Transaction
-from stilltrue_schema.freshness import Freshness
+from stilltrue_schema.freshness import Freshness, present_evidence
 from stilltrue_schema.ledger.queue import enqueue_batches
 from stilltrue_schema.memories import lock_memory
 from stilltrue_schema.tables import Memory
-from stilltrue_schema.tables.beliefs import EntryKind
-from stilltrue_schema.trees import StoredTree, read_repo
+from stilltrue_schema.trees import read_repo
 
-_DONE: dict[EntryKind, str] = {
+_DONE: dict[DecisionKind, str] = {
     "restore": "Restored",
     "promote": "Promoted",
     "dismiss": "Dismissed",
@@ -90,7 +90,7 @@ def _decide(
     tx: Transaction,
     caller: Caller,
     memory: Memory,
-    kind: EntryKind,
+    kind: DecisionKind,
     reason: str | None,
     *,
     logged: bool = True,
@@ -101,20 +101,20 @@ def _decide(
     )
     history.record(tx, memory, kind, said, actor=caller.key.name, detail=overruled)
     memory.decisions += 1
-    if logged:
-        tx.add(log_entry(caller, memory, kind, caller.channel(), now()))
+    entry = log_entry(caller, memory, kind, caller.channel(), now()) if logged else None
+    if entry:
+        tx.add(entry)
+    # Restoring what is live changes nothing, so a second click leaves nothing more to undo.
+    if entry or memory.stale_since or memory.unmerged_since:
+        note_decision(tx, caller, memory, kind, entry)
     return said
 
 
 def _overrule_code(tx: Transaction, memory: Memory, said: str) -> None:
     head = read_repo(tx, memory.repo)
-    if head is None or memory.baseline is None:
-        return
-    baselines = Baselines()
-    baselines.fetch(tx, [memory])
-    evidence = gather(memory.text, baselines.load(memory.baseline), StoredTree(tx, head.name))
-    Freshness(tx, baselines, head.revision).overrule(memory, said, evidence)
-    watch(tx, [(memory, evidence)])
+    if head and (evidence := present_evidence(tx, memory)):
+        Freshness(tx, Baselines(), head.revision).overrule(memory, said, evidence)
+        watch(tx, [(memory, evidence)])
 
 
 def _settled(tx: Transaction, memory: Memory) -> MemoryDetail:

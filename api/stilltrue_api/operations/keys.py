@@ -12,7 +12,7 @@ from stilltrue_schema import history
 from stilltrue_schema.beliefs import resettle
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.memories import read_memories
-from stilltrue_schema.tables import Judgement, Key, LogEntry, Memory
+from stilltrue_schema.tables import Decision, Judgement, Key, LogEntry, Memory
 from stilltrue_schema.tenants import mint_key
 
 
@@ -57,6 +57,7 @@ def _withdraw(tx: Transaction, key: Key, actor: str) -> None:
     )
     withdrawn = update(LogEntry).where(*said).values(withdrawn=True)
     touched = set(tx.scalars(withdrawn.returning(LogEntry.memory_id)))
+    tx.execute(update(Decision).where(Decision.key_id == key.id).values(pair=None))
     corrections = delete(Judgement).where(Judgement.key_id == key.id)
     pairs = tx.execute(corrections.returning(Judgement.older_id, Judgement.newer_id))
     memories = read_memories(tx, touched | {each for pair in pairs for each in pair})

@@ -16,7 +16,8 @@ router = APIRouter(tags=["memories"])
 
 
 class MemoryQuery(wire.MemoryFilter, Paging):
-    pass
+    q: wire.QueryText | None = None
+    """Only those that hold all of these words."""
 
 
 @router.post(
@@ -37,7 +38,7 @@ def write_memory(
 
 @router.get("/memories")
 def list_memories(caller: Calling, query: Annotated[MemoryQuery, Query()]) -> Page[wire.Memory]:
-    return browse.list_memories(caller, query, query)
+    return browse.list_memories(caller, query, query, query.q)
 
 
 @router.get("/memories/{id}")

@@ -23,6 +23,7 @@ from stilltrue_schema.memories import in_repo, read_memories
 from stilltrue_schema.tables import Job, Memory
 from stilltrue_schema.tables.base import Json
 from stilltrue_schema.tables.memories import COLLECTABLE
+from stilltrue_schema.tallies import store_tallies
 from stilltrue_schema.tenants import list_tenants, read_settings
 from stilltrue_workers.app import app
 from stilltrue_workers.purging import ROWS_AT_ONCE, purges
@@ -58,6 +59,8 @@ def _run(runtime: Runtime, job: Lease) -> None:
             found, has_more = _step(tx, job, options, settings)
             report = merge_reports([report, found])
             if not has_more:
+                if not options.get("dry_run"):
+                    store_tallies(tx)
                 leases.finish(
                     tx, job, report | {"braked": sum(braked_repos(tx, job.repo).values())}
                 )

@@ -1,0 +1,87 @@
+"""Reviewers' decisions as labelled pairs, for `stilltrue calibrate`."""
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import aliased, undefer
+
+from stilltrue_api.access import Caller
+from stilltrue_api.paging import Paging, read_page
+from stilltrue_core.calibration.pairs import Label, pair_from
+from stilltrue_core.code.model import Evidence
+from stilltrue_core.errors import InvalidInput
+from stilltrue_core.gc import NORMATIVE_KINDS
+from stilltrue_core.vocabulary import DecisionKind
+from stilltrue_core.wire.base import Page
+from stilltrue_core.wire.review import LabelledPair
+from stilltrue_schema.database import Transaction
+from stilltrue_schema.freshness import present_evidence
+from stilltrue_schema.memories import read_memories
+from stilltrue_schema.tables import Decision, Memory
+from stilltrue_schema.tables.base import Json
+
+FILE_CHARACTERS = 200_000
+"""A larger file is left out of a pair, which then has only the evidence that a model is shown."""
+
+
+def label_pair(tx: Transaction, memory: Memory, kind: DecisionKind) -> Json | None:
+    label = _label(memory, kind)
+    if label is None or not memory.evidence:
+        return None
+    pair = {"label": label, "evidence": memory.evidence["text"]}
+    with_files = pair | _files(present_evidence(tx, memory))
+    return with_files if _gives_same_evidence(memory.text, with_files) else pair
+
+
+def _label(memory: Memory, kind: DecisionKind) -> Label | None:
+    if memory.verdict not in ("contradicted", "inconclusive"):
+        return None
+    # Keeping a convention may mean that the code is wrong, not that the scorer was.
+    if kind == "restore" and memory.kind not in NORMATIVE_KINDS:
+        return "holds"
+    # An inconclusive memory may be archived or reworded for reasons other than being false.
+    if kind in ("retract", "correct") and memory.verdict == "contradicted":
+        return "contradicted"
+    return None
+
+
+def _files(evidence: Evidence | None) -> Json:
+    """The builtin scorer needs whole files, and a row has room for one."""
+    if not (evidence and evidence.before and evidence.after):
+        return {}
+    anchor = evidence.before.anchors[0]
+    before, after = evidence.before.files[anchor.path], evidence.after.files.get(anchor.path)
+    if after is None or max(len(before), len(after)) > FILE_CHARACTERS:
+        return {}
+    place = {"path": anchor.path, "start": anchor.start, "end": anchor.end}
+    return place | {"before": before, "after": after}
+
+
+def _gives_same_evidence(claim: str, row: Json) -> bool:
+    try:
+        return bool(pair_from(row | {"claim": claim}, "").evidence.text == row["evidence"])
+    except InvalidInput:
+        return False
+
+
+def list_pairs(caller: Caller, paging: Paging) -> Page[LabelledPair]:
+    """Oldest first. Of two decisions on the same memory and evidence, the later counts."""
+    later = aliased(Decision)
+    overruled = exists().where(
+        later.memory_id == Decision.memory_id,
+        later.number > Decision.number,
+        later.undone_at.is_(None),
+        later.pair["evidence"] == Decision.pair["evidence"],
+    )
+    labelled = (
+        select(Decision)
+        .where(Decision.pair.is_not(None), Decision.undone_at.is_(None), ~overruled)
+        .options(undefer(Decision.pair))
+    )
+    with caller.transaction() as tx:
+        rows, cursor = read_page(tx, labelled, Decision.number, paging, newest_first=False)
+        claims = {m.id: m.text for m in read_memories(tx, {row.memory_id for row in rows})}
+        pairs = [
+            LabelledPair(**row.pair, claim=claim, memory_id=row.memory_id, labelled_by=row.actor)
+            for row in rows
+            if row.pair and (claim := claims.get(row.memory_id))
+        ]
+        return Page(items=pairs, next=cursor)

@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from stilltrue_api.operations import labels, overview, review
+from stilltrue_api.operations.undo import undo
+from stilltrue_api.paging import Paging
+from stilltrue_api.routes.shared import Calling, MemoryId, Paged
+from stilltrue_core.wire import review as wire
+from stilltrue_core.wire.base import Page
+from stilltrue_core.wire.memories import MemoryDetail
+
+router = APIRouter(tags=["review"])
+
+
+class QueueQuery(wire.QueueFilter, Paging):
+    pass
+
+
+@router.get("/review")
+def read_queue(caller: Calling, query: Annotated[QueueQuery, Query()]) -> wire.Queue:
+    return review.read_queue(caller, query, query)
+
+
+@router.post("/memories/{id}/undo")
+def undo_decision(
+    caller: Calling, memory_id: MemoryId, body: wire.Undo | None = None
+) -> MemoryDetail:
+    """Take back the latest restore, promotion, dismissal, retraction or correction."""
+    return undo(caller, memory_id, body.decision if body else None)
+
+
+@router.get("/labels")
+def list_labelled_pairs(caller: Calling, paging: Paged) -> Page[wire.LabelledPair]:
+    return labels.list_pairs(caller, paging)
+
+
+@router.get("/overview")
+def read_overview(
+    caller: Calling, wanted: Annotated[wire.OverviewFilter, Query()]
+) -> wire.Overview:
+    return overview.read_overview(caller, wanted)

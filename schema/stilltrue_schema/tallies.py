@@ -1,0 +1,47 @@
+"""How many of each repo's memories are live, stale and contradicted: now, and over time."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, delete, func, insert, select
+
+from stilltrue_core.clock import now
+from stilltrue_core.vocabulary import Span
+from stilltrue_schema.database import Transaction
+from stilltrue_schema.tables import Memory, Tally
+
+RETENTION: dict[Span, timedelta] = {"hour": timedelta(hours=48), "day": timedelta(days=90)}
+
+# A contradiction counts until someone decides on it, even once gc has archived the memory.
+_COUNTED: dict[str, tuple[ColumnElement[bool], ...]] = {
+    "live": (Memory.status == "live",),
+    "stale": (Memory.status == "stale", Memory.contradicted_at.is_(None)),
+    "contradicted": (Memory.contradicted_at.is_not(None), Memory.standing == "asserted"),
+}
+STATES = tuple(_COUNTED)
+
+
+def count_now(tx: Transaction) -> dict[str, dict[str, int]]:
+    """By repo, then by state. One query a state, since each has an index of its own."""
+    counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(STATES, 0))
+    for state, conditions in _COUNTED.items():
+        by_repo = select(Memory.repo, func.count()).where(*conditions).group_by(Memory.repo)
+        for repo, count in tx.execute(by_repo):
+            counts[repo or ""][state] = count
+    return dict(counts)
+
+
+def start_of(span: Span, moment: datetime) -> datetime:
+    hour = moment.replace(minute=0, second=0, microsecond=0)
+    return hour if span == "hour" else hour.replace(hour=0)
+
+
+def store_tallies(tx: Transaction) -> None:
+    if not tx.try_lock("tally"):
+        return
+    counts = count_now(tx)
+    for span in RETENTION:
+        start = start_of(span, now())
+        tx.execute(delete(Tally).where(Tally.span == span, Tally.start == start))
+        if rows := [{"span": span, "start": start, "repo": r, **n} for r, n in counts.items()]:
+            tx.connection().execute(insert(Tally), rows)
