@@ -8,9 +8,9 @@ from dataclasses import replace
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.instructions import runners, wording
 from stilltrue_core.instructions.imports import check_python_module
-from stilltrue_core.instructions.layout import is_within, join, shown
+from stilltrue_core.instructions.layout import has_suffix, is_within, join, shown
 from stilltrue_core.instructions.model import Mention, Outcome
-from stilltrue_core.instructions.paths import as_path, check_path, has_suffix
+from stilltrue_core.instructions.paths import as_path, check_path
 from stilltrue_core.instructions.runners import Runner
 from stilltrue_core.instructions.scope import Scope
 from stilltrue_core.instructions.shell import Command, commands
@@ -299,4 +299,4 @@ _PROGRAMS: dict[str, Callable[[Scope, Command], Iterator[Outcome]]] = {
     **dict.fromkeys(("python", "python3"), _python),
     **dict.fromkeys(("docker", "docker-compose"), _docker),
 }
-_TAKING_A_FOLDER = frozenset({"make", "npm", "pnpm", "yarn", "bun", "uv", "poetry", "go"})
+_TAKING_A_FOLDER = frozenset({"make", "npm", "pnpm", "yarn", "bun", "uv", "poetry", "go", "poe"})

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stilltrue_core.instructions import wording
-from stilltrue_core.instructions.layout import is_within, join, shown
+from stilltrue_core.instructions.absences import missing
+from stilltrue_core.instructions.layout import has_suffix, is_within, join, shown
 from stilltrue_core.instructions.model import Mention, Outcome
-from stilltrue_core.instructions.paths import PATH_SHAPE, check_path, has_suffix, holding, missing
+from stilltrue_core.instructions.paths import PATH_SHAPE, check_path, holding
 from stilltrue_core.instructions.scope import Scope
 
 
@@ -58,16 +59,17 @@ def _top_folder(scope: Scope, top: str, child: str) -> str | None:
     readings = [at for at in exact if at is not None and repo.layout.is_folder(at)]
     readings += _folders_named(scope, top, home)
     could_be_own_name = not ("/" in top or wording.is_placeholder(top))
-    if could_be_own_name and (readings or not repo.removed.has(top)):
-        readings += scope.home
-    holders = (at for at in readings if scope.find(child.strip("/"), [at]))
-    return next(holders, next(iter(readings), None))
+    roots = scope.home if could_be_own_name else []
+    holders = (at for at in [*readings, *roots] if scope.find(child.strip("/"), [at]))
+    fallbacks = readings if repo.removed.has(top) else [*readings, *roots]
+    return next(holders, next(iter(fallbacks), None))
 
 
 def _check_top(scope: Scope, mention: Mention) -> Outcome:
     outcome = check_path(scope, mention, scope.bases)
     is_first = scope.claim.line <= scope.claim.group + 1
-    if is_first and outcome.verdict != "holds" and not outcome.history:
+    is_proved = outcome.history and "/" in mention.text.strip("/")
+    if is_first and outcome.verdict != "holds" and not is_proved:
         return Outcome("skipped", "path", mention)
     return outcome
 

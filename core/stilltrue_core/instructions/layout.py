@@ -4,6 +4,21 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from stilltrue_core.witness.words import vocabulary
+
+SOURCE_SUFFIXES = vocabulary(
+    "py pyi ts tsx js jsx mjs cjs mts go rs java kt swift rb php cs cpp c h sh vue svelte sql"
+)
+_SUFFIXES = SOURCE_SUFFIXES | vocabulary(
+    "md mdx mdc rst txt json jsonc jsonl yaml yml toml ini cfg conf xml html css scss proto tf lock"
+    " ipynb prisma graphql gradle mod ps1 example template sample csv mk nix"
+)
+
+
+def has_suffix(path: str) -> bool:
+    stem, _, suffix = posixpath.basename(path).rpartition(".")
+    return bool(stem) and suffix in _SUFFIXES
+
 
 def join(folder: str, path: str) -> str | None:
     """The normal form of `path` as seen from `folder`, or None if it leaves the repository."""

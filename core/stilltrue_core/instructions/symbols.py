@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from stilltrue_core.code.model import Anchor
 from stilltrue_core.code.names import is_compound
 from stilltrue_core.instructions import wording
-from stilltrue_core.instructions.layout import is_within
+from stilltrue_core.instructions.layout import has_suffix, is_within
 from stilltrue_core.instructions.mentions import group, heads, mentions, scan
 from stilltrue_core.instructions.model import Mention, Outcome, Verdict
-from stilltrue_core.instructions.paths import as_path, has_suffix
+from stilltrue_core.instructions.paths import as_path
 from stilltrue_core.instructions.repository import (
     Repository,
     field_names,

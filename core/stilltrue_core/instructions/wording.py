@@ -31,15 +31,15 @@ _DENYING_CONTEXT = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
-    r"\b(?:e\.?g|for (?:example|instance)|examples?|such as|like|say|imagine|suppose|naming|named"
-    r"|name|if|when|whether|might|would|could|sample|good)\b",
+    r"\b(?:e\.?g|for (?:example|instance)|such as|like|say|imagine|suppose|naming|named|name|might"
+    r"|would|could|sample|good)\b|\bexamples?\b[^:]{0,20}:|\bexample\W*$|\b(?:if|when|whether)\b[^,]*$",
     re.IGNORECASE,
 )
 _MADE = re.compile(
     r"\b(?:creat\w+|generat\w+|writ(?:e|es|ten|ing)|outputs?|produc(?:e|es|ed)|emit\w*|sav(?:e|es|ed)"
-    r"|cop(?:y|ies|ied)|download\w*|compil\w+|scaffold\w*|new|built|cached?|temporary|at runtime"
+    r"|cop(?:y|ies|ied)|download\w*|compil\w+|scaffold\w*|new|built|cached|temporary|at runtime"
     r"|artifacts?|installs?|installed|optional(?:ly)?|your|users?[’']s?|upstream|external"
-    r"|(?:other|another|separate|sibling|private|their) (?:\w+ )?(?:repo|project)\w*)\b",
+    r"|(?:that|other|another|separate|sibling|private|their) (?:\w+ )?(?:repo|project)\w*)\b",
     re.IGNORECASE,
 )
 _EXAMPLE_CONTEXT = re.compile(
