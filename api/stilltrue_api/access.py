@@ -10,7 +10,7 @@ from stilltrue_core.errors import Forbidden, InvalidInput, Unauthenticated
 from stilltrue_core.vocabulary import Role
 from stilltrue_core.wire.tenancy import Settings
 from stilltrue_schema.database import Transaction
-from stilltrue_schema.tables import Key
+from stilltrue_schema.tables import Key, Tenant
 from stilltrue_schema.tenants import find_key
 
 _ROLES: tuple[Role, ...] = get_args(Role)
@@ -33,8 +33,8 @@ class Caller:
     tenant_name: str
     settings: Settings
 
-    def transaction(self) -> AbstractContextManager[Transaction]:
-        return self.services.database.tenant(self.key.tenant_id)
+    def transaction(self, timeout: float | None = None) -> AbstractContextManager[Transaction]:
+        return self.services.database.tenant(self.key.tenant_id, timeout)
 
     def channel(self, named: str | None = None) -> Channel:
         """The key's own channel, or a named one that is no more reliable."""
@@ -71,5 +71,8 @@ def authenticate(services: Services, secret: str | None) -> Caller:
         raise Unauthenticated("Send a key, as `Authorization: Bearer KEY`.")
     if (found := find_key(services.database, secret)) is None:
         raise Unauthenticated("The key is unknown, or was revoked.")
-    key, tenant = found
+    return caller_of(services, *found)
+
+
+def caller_of(services: Services, key: Key, tenant: Tenant) -> Caller:
     return Caller(services, key, tenant.name, Settings.model_validate(tenant.settings))

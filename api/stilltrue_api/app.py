@@ -8,8 +8,18 @@ from typing import Any
 from fastapi import FastAPI
 
 from stilltrue_api.bodies import BoundedBodies
+from stilltrue_api.console import forms, pages
 from stilltrue_api.problems import MEDIA_TYPE, Problem, explain_errors
-from stilltrue_api.routes import categories, jobs, memories, probes, repos, review, tenancy
+from stilltrue_api.routes import (
+    categories,
+    failures,
+    jobs,
+    memories,
+    probes,
+    repos,
+    review,
+    tenancy,
+)
 from stilltrue_api.services import Services
 from stilltrue_core.config import load_config
 
@@ -31,9 +41,11 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    for routes in (memories, review, categories, repos, jobs, tenancy):
+    for routes in (memories, review, categories, failures, repos, jobs, tenancy):
         app.include_router(routes.router, prefix="/v1", responses=_PROBLEMS)
     app.include_router(probes.router)
+    for console in (pages, forms):
+        app.include_router(console.router, include_in_schema=False)
     app.add_middleware(BoundedBodies)
     explain_errors(app)
     return app

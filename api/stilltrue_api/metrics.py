@@ -7,6 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from stilltrue_api.services import Services
+from stilltrue_schema.failures import read_dropped
 from stilltrue_schema.ledger.reports import read_backlog
 from stilltrue_schema.vitals import read_counters, read_vitals
 
@@ -27,7 +28,14 @@ class _Deployment(Collector):
         self._services = services
 
     def collect(self) -> Iterable[Metric]:
-        return [*self._gauges(), *self._counters()]
+        return [*self._gauges(), *self._counters(), self._dropped_failures()]
+
+    def _dropped_failures(self) -> Metric:
+        """Counted in Postgres, and until it has been told, in the process that dropped them."""
+        with self._services.database.system() as tx:
+            dropped = read_dropped(tx) + self._services.failures.unreported_drops()
+        meaning = "Retrieval failures for which the buffer had no room."
+        return CounterMetricFamily("stilltrue_failures_dropped", meaning, value=dropped)
 
     def _gauges(self) -> Iterator[Metric]:
         vitals = read_vitals(self._services.broker.redis)

@@ -3,8 +3,10 @@
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
+from stilltrue_api.failure_buffer import FailureBuffer
 from stilltrue_core.config import Config
 from stilltrue_core.search.embedding import make_embedder
 from stilltrue_core.vocabulary import Task
@@ -26,8 +28,11 @@ class Services:
         self.database = Database(
             configured_url(config), wake=self._waker.wake, connections=CONNECTIONS
         )
+        self.failures = FailureBuffer(self.database)
+        self.recalls = ThreadPoolExecutor(2 * CONNECTIONS, "recall")
 
     def start(self) -> None:
+        self.failures.start()
         self._waker.start()
         if not self.config.embedder_url:
             threading.Thread(
@@ -35,6 +40,8 @@ class Services:
             ).start()
 
     def stop(self) -> None:
+        self.recalls.shutdown(wait=False, cancel_futures=True)
+        self.failures.stop()
         self.database.close()
 
 

@@ -74,6 +74,8 @@ class Config(BaseSettings):
     categories: tuple[ConfiguredCategory, ...] = ()
     """Categories that every tenant has, as `name` and `description`. Unset: the built-in ones."""
 
+    recall_timeout: float = Field(default=15, gt=0, le=600)
+    """Seconds after which a recall fails as a timeout."""
     lease_seconds: float = Field(default=20, ge=1)
     """How long a silent worker keeps a job."""
     sweep_seconds: float = Field(default=2, gt=0)

@@ -1,5 +1,6 @@
 """Transactions, each confined to one tenant by row-level security."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -44,6 +45,8 @@ _ENTER = text("""
            set_config('stilltrue.tenant', :tenant, true),
            set_config('lock_timeout', '60s', true),
            set_config('idle_in_transaction_session_timeout', '45s', true),
+           set_config('statement_timeout',
+                      coalesce(:ms, current_setting('statement_timeout')), true),
            set_config('jit', 'off', true),
            set_config('enable_seqscan', 'off', true),
            set_config('timezone', 'UTC', true)
@@ -112,8 +115,9 @@ class Database:
         event.listen(self.engine, "connect", _prepare_unless_pooled)
 
     @contextmanager
-    def tenant(self, tenant_id: UUID) -> Iterator[Transaction]:
-        with self._begin(TENANT_ROLE, str(tenant_id)) as tx:
+    def tenant(self, tenant_id: UUID, timeout: float | None = None) -> Iterator[Transaction]:
+        """Postgres ends any statement that takes over `timeout` seconds."""
+        with self._begin(TENANT_ROLE, str(tenant_id), timeout) as tx:
             tx.tenant_id = tenant_id
             yield tx
 
@@ -127,9 +131,10 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _begin(self, role: str, tenant: str) -> Iterator[Transaction]:
+    def _begin(self, role: str, tenant: str, timeout: float | None = None) -> Iterator[Transaction]:
+        ms = str(math.ceil(1000 * timeout)) if timeout else None
         with Transaction(self.engine) as tx, tx.begin():
-            tx.connection().execute(_ENTER, {"role": role, "tenant": tenant})
+            tx.connection().execute(_ENTER, {"role": role, "tenant": tenant, "ms": ms})
             yield tx
             tx.insert_appended()
         if tx.enqueued and self._wake:

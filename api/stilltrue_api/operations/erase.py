@@ -2,18 +2,19 @@
 
 from uuid import UUID
 
-from sqlalchemy import delete, func, or_, select, update
+from sqlalchemy import delete, or_, select, update
 
 from stilltrue_api.access import Caller
-from stilltrue_schema import indexing
+from stilltrue_schema import failures, indexing
 from stilltrue_schema.beliefs import load_contest, resettle
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.memories import lock_memory
-from stilltrue_schema.tables import Blob, Failure, File, Job, Judgement, Memory, Score, Watch
+from stilltrue_schema.tables import Blob, File, Job, Judgement, Memory, Score, Watch
 
 
 def erase(caller: Caller, memory_id: UUID) -> None:
     caller.require("admin")
+    caller.services.failures.drain()
     with caller.transaction() as tx:
         memory = lock_memory(tx, memory_id)
         rivals = [each for each in load_contest(tx, [memory]).memories if each is not memory]
@@ -44,4 +45,4 @@ def _forget_quotations(tx: Transaction, memory: Memory) -> None:
     )
     named = Job.report["memories"].contains([{"id": str(memory.id)}])
     tx.execute(update(Job).where(named).values(report=Job.report.op("-")("memories")))
-    tx.execute(delete(Failure).where(func.strpos(Failure.query, memory.text[:512]) > 0))
+    failures.forget_quotations(tx, memory.text)

@@ -1,8 +1,8 @@
 """Recall: serve what is asserted, marked with what is known of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import product
 from uuid import UUID
 
@@ -11,10 +11,11 @@ from sqlalchemy import ColumnElement, select
 from stilltrue_api.access import Caller
 from stilltrue_api.operations.browse import in_category
 from stilltrue_api.views import describe
+from stilltrue_api.watching import Answered, watched
 from stilltrue_core.gc import NORMATIVE_KINDS
 from stilltrue_core.search.terms import terms
 from stilltrue_core.wire.memories import Hit, Recalled, RecallQuery
-from stilltrue_schema.beliefs import load_contest
+from stilltrue_schema.beliefs import Contest, load_contest
 from stilltrue_schema.database import Transaction, among
 from stilltrue_schema.indexing import try_embedding
 from stilltrue_schema.memories import read_memories, scope_of
@@ -22,6 +23,7 @@ from stilltrue_schema.search import CANDIDATES, Probe, search
 from stilltrue_schema.tables import Event, Memory
 
 STALE_WEIGHT = 0.5
+AS_OF_SEARCHES = 4
 _EVENTS_THAT_END_A_CONTRADICTION = (
     "unchanged",
     "supported",
@@ -31,25 +33,20 @@ _EVENTS_THAT_END_A_CONTRADICTION = (
 )
 
 
-@dataclass(frozen=True)
-class Answered:
-    hits: list[Hit]
-    top_score: float | None
-    """Before stale hits are marked down: it says whether anything matched the query."""
-
-
 def recall(caller: Caller, query: RecallQuery) -> Recalled:
-    return Recalled(items=answer(caller, query).hits)
+    return Recalled(items=watched(answer, caller, query).hits)
 
 
 def answer(caller: Caller, query: RecallQuery) -> Answered:
     probe = make_probe(caller, query)
-    with caller.transaction() as tx:
+    with caller.transaction(caller.services.config.recall_timeout) as tx:
         wanted = max(CANDIDATES, query.limit)
-        scores = dict(search(tx, probe, scopes_of(query), *_conditions(query), candidates=wanted))
+        find = partial(search, tx, probe, scopes_of(query), *_conditions(query), candidates=wanted)
         if query.as_of:
-            memories = _asserted_at(tx, read_memories(tx, scores), query.as_of)
+            scores = _found_at(tx, find, query.as_of)
+            memories = read_memories(tx, scores)
         else:
+            scores = dict(find())
             memories = _best_served(tx, scores, query.limit)
         weighted = {memory.id: _weighted(memory, scores[memory.id]) for memory in memories}
         ranked = _distinct(sorted(memories, key=lambda memory: -weighted[memory.id]))
@@ -127,10 +124,23 @@ def _newer_first(memories: Sequence[Memory], newer: dict[UUID, UUID]) -> list[Me
     return list(order.values())
 
 
-def _asserted_at(tx: Transaction, candidates: Sequence[Memory], moment: datetime) -> list[Memory]:
-    if not candidates:
-        return []
-    contest = load_contest(tx, candidates)
+def _found_at(
+    tx: Transaction, find: Callable[..., list[tuple[UUID, float]]], moment: datetime
+) -> dict[UUID, float]:
+    """A long history can fill every place, so search again without what was not asserted then."""
+    asserted: set[UUID] = set()
+    others: set[UUID] = set()
+    for _ in range(AS_OF_SEARCHES):
+        scores = dict(find(~among(Memory.id, others)))
+        if not (unknown := scores.keys() - asserted):
+            break
+        contest = load_contest(tx, read_memories(tx, unknown))
+        asserted |= _asserted_at(tx, contest, moment)
+        others |= {memory.id for memory in contest.memories} - asserted
+    return {each: score for each, score in scores.items() if each in asserted}
+
+
+def _asserted_at(tx: Transaction, contest: Contest, moment: datetime) -> set[UUID]:
     facts = [memory.id for memory in contest.memories if memory.kind not in NORMATIVE_KINDS]
     verdicts = tx.execute(
         select(Event.memory_id, Event.event)
@@ -141,5 +151,4 @@ def _asserted_at(tx: Transaction, candidates: Sequence[Memory], moment: datetime
     last = dict(verdicts.tuples().all())
     refuted = {each for each in last if last[each] not in _EVENTS_THAT_END_A_CONTRADICTION}
     then = contest.beliefs(refuted, moment)
-    asserted = {each for each in then if then[each].standing == "asserted"} - refuted
-    return [memory for memory in candidates if memory.id in asserted]
+    return {each for each in then if then[each].standing == "asserted"} - refuted

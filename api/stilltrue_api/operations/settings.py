@@ -7,6 +7,7 @@ from stilltrue_core.errors import Conflict
 from stilltrue_core.fingerprint import scorer_fingerprint
 from stilltrue_core.wire.tenancy import Calibration, Settings, SettingsChange
 from stilltrue_schema.database import Transaction
+from stilltrue_schema.failures import take_pending
 from stilltrue_schema.ledger.queue import enqueue_batches, release_budget_waits
 from stilltrue_schema.memories import await_check
 from stilltrue_schema.tables import Tenant
@@ -22,6 +23,8 @@ def change_settings(caller: Caller, change: SettingsChange) -> Settings:
             given["calibrations"] = dict.fromkeys(tenant.settings.get("calibrations", ()))
         if "daily_call_budget" in given:
             release_budget_waits(tx)
+        if given.get("log_failures") is False:
+            take_pending(tx)
         tenant.settings = tenant.settings | given
         return Settings.model_validate(tenant.settings)
 

@@ -1,8 +1,8 @@
 """`failure_log`: store a batch of retrieval failures."""
 
 from stilltrue_schema.broker import task_name
+from stilltrue_schema.failures import carried_by, store
 from stilltrue_schema.ledger.leases import Lease
-from stilltrue_schema.tables import Failure
 from stilltrue_workers.app import app
 from stilltrue_workers.running import conclude, run_next
 from stilltrue_workers.runtime import Runtime
@@ -15,6 +15,4 @@ def failure_log() -> str | None:
 
 def _store(runtime: Runtime, job: Lease) -> None:
     with runtime.database.tenant(job.tenant_id) as tx:
-        for record in job.options["records"]:
-            tx.append(Failure, **record)
-        conclude(runtime, tx, job, {"stored": len(job.options["records"])})
+        conclude(runtime, tx, job, {"stored": store(tx, carried_by(job.options))})
