@@ -1,6 +1,7 @@
 """One stack, in a home that is long, oddly named and closed to other users."""
 
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -16,6 +17,7 @@ import psycopg
 import pytest
 import redis
 
+from stilltrue.stack.ports import PortClaims
 from stilltrue.stack.supervision import Supervisor
 from tests.support.stack import COMMAND, Stack
 
@@ -129,6 +131,25 @@ def test_status_works_against_a_remote_server(stack, tmp_path):
     status = remote.json("status")
     assert (status["url"], status["jobs"]["pending"]) == (stack.url, 0)
     assert not any(status["processes"].values())
+
+
+def test_a_copy_of_the_home_does_not_stop_the_original(stack, tmp_path):
+    shutil.copy(stack.home / "stack.json", tmp_path)
+    assert Stack(home=tmp_path).json("down") == {"stopped": False}
+    assert stack.state.is_supervised()
+
+
+def test_the_api_runs_alone_and_stops_on_sigterm(stack):
+    with PortClaims() as claims:
+        port = claims.any()
+        command = [*COMMAND, "serve", "api", "--port", str(port)]
+        with subprocess.Popen(command, env=stack.env) as api:
+            try:
+                with httpx.Client(transport=httpx.HTTPTransport(retries=8)) as patient:
+                    assert patient.get(f"http://127.0.0.1:{port}/readyz").status_code == 200
+            finally:
+                api.terminate()
+            api.wait(timeout=30)
 
 
 def test_status_names_a_stopped_program(stack):

@@ -56,12 +56,17 @@ class StackState:
         return Path(self.sockets).stat().st_uid == os.geteuid()
 
     def save(self, home: Path) -> None:
-        write_private(state_path(home), json.dumps(asdict(self), indent=2))
+        record = {"home": str(home.resolve()), **asdict(self)}
+        write_private(state_path(home), json.dumps(record, indent=2))
 
     @classmethod
     def load(cls, home: Path) -> Self | None:
         try:
-            return cls(**json.loads(state_path(home).read_text()))
+            record = json.loads(state_path(home).read_text())
+            # A copy of a home must not take the original's stack for its own.
+            return (
+                cls(**record) if record.pop("home", None) in (None, str(home.resolve())) else None
+            )
         except (OSError, ValueError, TypeError):
             return None
 
