@@ -154,18 +154,11 @@ def _starts_clause(clause: list[Token], ahead: list[Token]) -> bool:
     if word in (";", "—", "–") or word in _CONJUNCTIONS:
         return True
     if word == ":":
-        return len(clause) > 1 and any(map(_is_verb, clause[1:]))
-    if word == "and" and any(map(_is_verb, clause)):
+        return len(clause) > 1 and any(map(grammar.is_verb, clause[1:]))
+    if word == "and" and any(map(grammar.is_verb, clause)):
         following = ahead[1:] if previous == "," else ahead[1:3]
-        return any(_is_verb(token) or grammar.is_negator(token) for token in following)
+        return any(grammar.is_verb(token) or grammar.is_negator(token) for token in following)
     return word == "while" and previous == ","
-
-
-def _is_verb(token: Token) -> bool:
-    is_auxiliary = token.word in ("is", "are", "must", "should", "can") or token.word.endswith(
-        "n't"
-    )
-    return token.role != "argument" and (is_auxiliary or grammar.is_describing_verb(token))
 
 
 def _with_conditions(clause: list[Token]) -> tuple[Token, ...]:
@@ -214,6 +207,6 @@ def _mood(clause: tuple[Token, ...]) -> Mood:
     )
     if first.word in grammar.IMPERATIVES and not is_subject:
         return "recommends" if first.word in grammar.RECOMMENDING else "advises"
-    is_prohibition = first.word == "never" and not any(map(_is_verb, following[:1]))
+    is_prohibition = first.word == "never" and not any(map(grammar.is_verb, following[:1]))
     is_consequence = clause[0].word in ("so", "therefore", "hence")
     return "advises" if is_prohibition or is_consequence else "states"

@@ -89,7 +89,9 @@ def _dropped_text(token: Token, change: Change) -> str | None:
         words <= set(parts(" ".join(_WRITTEN.findall(r.code)))) for r in change.new_reach
     ):
         return None
-    return None if may_be_elsewhere(text, change) else text
+    # A default that changed may still be accepted.
+    is_default = any(s.value == text and s.form == "default" for s in change.before.all_settings)
+    return None if is_default or may_be_elsewhere(text, change) else text
 
 
 def _is_dropped_library(token: Token, change: Change) -> bool:

@@ -1,18 +1,18 @@
 """Recognising what code cannot decide: measurements, incidents, decisions, history and plans."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from stilltrue_core.witness.grammar import DETERMINERS
 from stilltrue_core.witness.tokens import Token
-from stilltrue_core.witness.words import stem, vocabulary
+from stilltrue_core.witness.words import FUNCTION_WORDS, stem, vocabulary
 
 _REPORTS = re.compile(
     r"""\b(?:
     agreed|decided|decision|settled|chose|consensus|approved|signed\ off|sign-off|voted|mandat\w+
     |(?:team|house|company|project)\ (?:rule|policy|convention|style)|(?:rule|policy|convention)\ :
-    |by\ convention|wants?\ (?:us|it|them|\S+\ (?:at|to))|asked|told\ us|says|said|according\ to|insists?
+    |by\ convention|wants?\ (?:us|it|them|\S+\ (?:at|to))|asked|told\ us|(?<!error\ )(?<!message\ )says|said|according\ to|insists?
     |reviewers?|auditors?|standup|retro|post-?mortem|incidents?|outages?|on-?call|banned|forbids
     |(?<!is\ )(?<!are\ )measured|benchmark\w*|profil(?:ed|ing|er)|load\ test\w*|throughput|p(?:50|9\d)|bottleneck
     |slow(?:er|est|ly|s|ness)?|faster|fastest|hot\ (?:path|spot)|overhead|speedup|costs?\ \d
@@ -27,7 +27,7 @@ _REPORTS = re.compile(
     |(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|june|july|august
     |september|october|november|december|culprit|the\ (?:reason|cause)|this\ (?:year|quarter|sprint)|nobody|depends?\ on\ it
     |(?:hard|easy|painful|tricky|safe|fine|good|bad|nice|ugly)\ (?:to|enough|for)|too\ (?:low|high|few|many|short|long|small|big)\ for
-    |per\ (?:the|our)\ |worth|in\ my\ experience|lesson|learn(?:ed|t)
+    |per\ (?:the|our)\ |\d[\d,.]*\ (?:\w+\ )?(?:per|a|/)\ (?:second|sec|s|day|run)|worth|in\ my\ experience|lesson|learn(?:ed|t)
     )(?:\b|(?<=\W)|(?<=\d))""",
     re.VERBOSE,
 )
@@ -50,6 +50,8 @@ _PAST = vocabulary("""
     began came fell grew threw caused failed started stopped turned helped tried fixed showed
 """)
 _BEFORE_A_PARTICIPLE = vocabulary("is are be not isn't or what which whatever")
+_PLACES = vocabulary("on in at behind under inside against")
+_IMPOSING = vocabulary("allows permits recommends imposes demands charges throttles")
 _FIRST_PERSON = vocabulary("we our ours us i my")
 _CHOOSING = vocabulary("set keep pin override pass configure run call want need prefer like")
 
@@ -65,7 +67,18 @@ def tells_of_other_times(sentence: Sequence[Token]) -> bool:
 def tells_of_surroundings(sentence: Sequence[Token], code_words: frozenset[str]) -> bool:
     said = {token.text.lower() for token in sentence if not token.quoted and not token.called}
     said |= {word.removesuffix("s") for word in said}
-    return any(stem(word) not in code_words for word in said & _SURROUNDINGS)
+    foreign = said & _SURROUNDINGS | set(_proper_nouns(sentence))
+    return any(stem(word) not in code_words for word in foreign)
+
+
+def _proper_nouns(sentence: Sequence[Token]) -> Iterator[str]:
+    """Those that say where something happens, as "on Solaris", or who imposes it."""
+    words = ["", *(token.word for token in sentence), "", ""]
+    for index, token in enumerate(sentence):
+        if token.kind == "word" and token.text.istitle() and token.word not in FUNCTION_WORDS:
+            previous = words[index - 1] if words[index] == "the" and index else words[index]
+            if previous in _PLACES or _IMPOSING & {*words[index + 2 : index + 4]}:
+                yield token.word
 
 
 def is_first_person(sentence: Sequence[Token]) -> bool:

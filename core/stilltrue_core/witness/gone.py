@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stilltrue_core.witness import grammar
 from stilltrue_core.witness.assertions import Assertion, Note, stems_of
-from stilltrue_core.witness.regions import Region
+
 from stilltrue_core.witness.sides import Change, names_in
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.whereabouts import renames
@@ -14,7 +14,7 @@ from stilltrue_core.witness.words import plain
 # These are as true of something that is gone as they were before.
 _DISMISSIVE = re.compile(
     r"\b(?:(?:is|are) (?:\w+ ){0,2}(?:deprecated|obsolete|legacy|dead|unused|broken|removed|gone)"
-    r"|replace[sd]|supersede[sd]|successor|renamed|ported|like|similar|equivalent|same as)\b"
+    r"|prefer\b.*\b(?:over|to)|replace[sd]|supersede[sd]|successor|renamed|ported|like|similar|equivalent|same as)\b"
 )
 
 
@@ -102,26 +102,22 @@ def _is_still_written(name: str, change: Change) -> bool:
 
 
 def _gone_member(name: str, change: Change) -> str | None:
-    """An anchored method that is gone from its class, although its name is used by others."""
-    if (
-        name not in change.before.titles
-        or change.after.anchors
-        or name in names_in(change.after.named)
-    ):
-        return None
-    if any(
-        excerpt.role == "context" and name in excerpt.after for excerpt in change.evidence.excerpts
-    ) and _may_inherit(change):
+    """An anchored method that is gone from its class, although others have its name."""
+    if name in change.after.titles or _may_be_inherited(name, change):
         return None
     for region in change.before.anchors:
-        definition = region.enclosing[-1] if region.enclosing else None
-        if definition and definition.name == name and definition.owner:
-            is_whole = Region.of(region.source, definition).code.split() == region.code.split()
-            return definition.qualified if is_whole else None
+        member = region.definition
+        if member and member.name == name and member.owner and member.kind == "function":
+            namesakes = (found for _, found in change.after.defining([name]))
+            is_whole = region.start <= member.node.start_byte and member.end_byte <= region.end
+            if is_whole and not member.scope and not any(namesakes):
+                return member.qualified
     return None
 
 
-def _may_inherit(change: Change) -> bool:
-    """Whether the code is in a class, which may have handed a method over to its base."""
-    kinds = (d.kind for region in change.before.anchors for d in region.enclosing)
-    return any(kind in ("class", "impl") for kind in kinds)
+def _may_be_inherited(name: str, change: Change) -> bool:
+    """Whether the code is in a class, and another file has something of that name."""
+    kinds = {d.kind for region in change.before.anchors for d in region.enclosing}
+    others = (each for each in change.evidence.excerpts if each.role == "context")
+    is_hidden = not change.evidence.complete or any(name in each.after for each in others)
+    return bool(kinds & {"class", "impl"}) and is_hidden

@@ -30,7 +30,7 @@ _VERBS = vocabulary("""
     declare deserialize disconnect divide download echo encrypt decrypt ensure execute exit flatten
     gather group increment indent index launch multiply notify pad persist pop process publish
     push query queue reach refresh release rename represent reverse rewrite route sanitize
-    schedule search show specify sum switch sync tell toggle track transform unpack upload answer append apply assert assume attach await bind build cache call cap catch
+    say schedule search show specify sum switch sync tell toggle track transform unpack upload answer append apply assert assume attach await bind build cache call cap catch
     chain check choose clamp clear close collect combine come compare compute configure consult
     contain control convert copy count cover create decode default define delegate delete derive
     detect disable discard dispatch do draw drop emit enable encode end enforce equal escape
@@ -61,3 +61,11 @@ def is_describing_verb(token: Token) -> bool:
 
 def is_base_verb(token: Token) -> bool:
     return token.word in _VERBS
+
+
+def is_verb(token: Token) -> bool:
+    """Whether it can be the verb of a clause whose subject is one thing."""
+    is_auxiliary = token.word in ("is", "are", "must", "should", "can") or token.word.endswith(
+        "n't"
+    )
+    return token.role != "argument" and (is_auxiliary or is_describing_verb(token))

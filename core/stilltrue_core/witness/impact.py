@@ -11,6 +11,7 @@ from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.words import akin, plain, stems
 
 _SMALL_HELPER = 30
+_COMMONPLACE = stems("return")
 _VAGUE = stems("use value")
 
 
@@ -32,11 +33,12 @@ class Impact:
         edit = self.own | self.near
         shared = self._having(assertion, edit.stems | self.far, known)
         kept = self._having(assertion, edit.kept, known)
+        telling = self._having(assertion, edit.kept - _COMMONPLACE, known)
         sure = [
             t for t in shared if t not in kept and t in self._having(assertion, edit.stems, known)
         ]
         is_outweighed = (
-            len(set(kept) - set(shared)) > len(set(shared)) and not assertion.is_absolute
+            len(set(telling) - set(shared)) > len(set(shared)) and not assertion.is_absolute
         )
         return next(iter(sure or ([] if is_outweighed else shared)), None)
 
@@ -46,7 +48,8 @@ class Impact:
         found = []
         for token in assertion.tokens:
             is_name = token.kind == "name"
-            own = stems(token.last if is_name else token.text) - known - _VAGUE
+            own = stems(token.last if is_name else token.text) - _VAGUE
+            own -= akin(own, known)
             met = akin(own, code)
             if met and (met == own or not is_name) and plain(token.last) not in self.subjects:
                 found.append(token)

@@ -13,7 +13,7 @@ from stilltrue_core.witness.words import stems
 # Code that gets rid of a thing, or refuses it, bears the denial out.
 _REFUSAL = re.compile(
     r"(?i)\b(?:del|delete|pop|remove\w*|discard|omit|strip\w*|raise|throw|assert|warn\w*|deprecat\w*"
-    r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic|errors?\.New|Errorf)\b|!=|\bnot in\b"
+    r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic|errors?\.New|Errorf)\b|!=|\bnot in\b|\breturn;?\s*$"
 )
 _REACTION = re.compile(r"(?i)cancel|abort|timeout")
 _HEADER = re.compile(r"""(?<=["'])\w+(?:-\w+)+(?=["'])""")
@@ -54,6 +54,10 @@ def _is_attended_to(name: str, code: str) -> bool:
     places = [i for i, line in enumerate(lines) if re.search(rf"\b{re.escape(name)}\b", line)]
     # An error may be the very way of attending to it, as with a signal that is aborted.
     near = [" ".join(lines[i : i + 2]) for i in places]
+    if re.search(rf"\.{re.escape(name)} = ", code) and not re.search(
+        rf"= .*\b{re.escape(name)}\b", code
+    ):
+        return False
     return not any(_REFUSAL.search(text) and not _REACTION.search(text) for text in near)
 
 

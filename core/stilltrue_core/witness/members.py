@@ -17,7 +17,7 @@ from stilltrue_core.witness.settings import binding
 from stilltrue_core.witness.sides import Change, Side
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.whereabouts import may_be_elsewhere
-from stilltrue_core.witness.words import stems, vocabulary
+from stilltrue_core.witness.words import parts, stems, vocabulary
 
 _CASES = vocabulary("switch_body expression_switch_statement switch_block match_block")
 _EXCLUSIVE = vocabulary("only just exactly solely exclusively")
@@ -55,7 +55,9 @@ def changed_members(note: Note, change: Change) -> Iterator[str]:
 def _lost(assertion: Assertion, old: Collection, new: Collection, change: Change) -> Iterator[str]:
     listed = _spellings([token for token in assertion.affirmed if token.role == "stated"])
     is_named = _is_named(old, assertion) and _MEMBERSHIP.search(assertion.prose)
-    if not new.is_complete or not (is_named or len(listed & old.keys) >= 2):
+    if not new.is_complete or not (
+        is_named or _treats(assertion, old) or len(listed & old.keys) >= 2
+    ):
         return
     for item in old.items:
         if item.lower() in listed - new.keys and (is_named or not may_be_elsewhere(item, change)):
@@ -73,9 +75,13 @@ def _gained(
         return
     is_closed = _closes(assertion, old, change) and old.keys <= new.keys
     denials = list(denials_in(assertion))
+    is_untreated = assertion.negation and _treats(assertion, old) and not assertion.is_conditional
+    untreated = _spellings(assertion.tokens[: assertion.negation] if is_untreated else ())
     is_permissive = _is_named(old, assertion) or (old.name and not stems(old.name) & _REFUSING)
     for item in added:
-        is_denied = is_permissive and any(denial.means(item) for denial in denials)
+        is_denied = (is_permissive and any(denial.means(item) for denial in denials)) or (
+            item.lower() in untreated
+        )
         if is_denied or (is_closed and item.lower() not in _spellings(assertion.affirmed)):
             yield f"{old.label} now also holds `{shown(item)}`."
 
@@ -97,6 +103,21 @@ def _closes(assertion: Assertion, old: Collection, change: Change) -> bool:
         rf"\b{re.escape(old.name)} (?:is|are|=|:)(?: [\[({{])?$", " ".join(before)
     )
     return bool(old.name and is_equation)
+
+
+def _treats(assertion: Assertion, collection: Collection) -> bool:
+    """As "... are retried" speaks of `RETRY_METHODS`, but not of `NO_RETRY`."""
+    done = re.search(
+        r"(?:is|are|n't) (?:not |never )?(\w+ed)(?: by default)?(?: ,)?$", assertion.prose
+    )
+    name = stems(collection.name)
+    if (
+        not done
+        or not stems(done[1]) & name
+        or {"no", "non", "not", "never"} & {*parts(collection.name)}
+    ):
+        return False
+    return not (name - stems(done[1])) & _REFUSING
 
 
 def _is_named(collection: Collection, assertion: Assertion) -> bool:

@@ -69,7 +69,8 @@ def _gained(assertion: Assertion, old: Signature, new: Signature) -> Iterator[st
         return
     for denial in denials_in(assertion):
         for name in added:
-            if denial.means(name) or (denial.is_classified and _is_part(denial.stems, name, old)):
+            is_meant = denial.means(name) or _is_part(denial.stems, name, old)
+            if (denial.is_classified and is_meant) or (denial.names and denial.means(name)):
                 yield f"`{old.title}` now has the parameter `{name}`."
     public = [name for name in added if not name.startswith("_")]
     if public and len(new.parameters) > len(old.parameters) and _closes(assertion, old):

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tree_sitter import Node, QueryCursor
 
+from stilltrue_core.code.definitions import MAX_DEPTH
 from stilltrue_core.code.languages import Language, query
 from stilltrue_core.code.syntax import Definition, Source, text_of
 
@@ -17,8 +18,8 @@ _COMMENTS: dict[Language, str] = {
     "rust": "[(line_comment) (block_comment)] @it",
     "java": "[(line_comment) (block_comment)] @it",
 }
-_PLAIN_COMMENT = re.compile(rb"(?m)^[ \t]*(?:#|//|;|-- ).*")
-_MAX_DEPTH = 120
+_PLAIN_COMMENT = re.compile(rb"(?m)^[ \t]*(?:#(?!define)|//|;|-- ).*")
+_ESCAPE = re.compile(r"\\[a-z]")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Region:
     @cached_property
     def names(self) -> frozenset[str]:
         """Every identifier, and every word of a string."""
-        return frozenset(IDENTIFIER.findall(self.code))
+        return frozenset(IDENTIFIER.findall(_ESCAPE.sub(" ", self.code)))
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -103,7 +104,7 @@ class Region:
             node, depth = stack.pop()
             if node.start_byte >= self.start:
                 yield node
-            if depth < _MAX_DEPTH:
+            if depth < MAX_DEPTH:
                 stack += [
                     (child, depth + 1)
                     for child in reversed(node.named_children)
@@ -121,7 +122,7 @@ def _blanked(source: Source) -> bytes:
     if not (source.language and source.root):
         return _PLAIN_COMMENT.sub(lambda match: b" " * len(match[0]), source.data)
     cursor = QueryCursor(query(source.language, _COMMENTS.get(source.language, "(comment) @it")))
-    cursor.set_max_start_depth(_MAX_DEPTH)
+    cursor.set_max_start_depth(MAX_DEPTH)
     data = bytearray(source.data)
     for node in cursor.captures(source.root).get("it", []):
         data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")

@@ -25,7 +25,8 @@ _BINDINGS = _DEFAULTS | vocabulary("""
     assignment assignment_expression assignment_statement short_var_declaration variable_declarator
     const_spec var_spec const_item static_item let_declaration field_definition enum_assignment
     public_field_definition enum_variant keyword_argument pair block_mapping_pair flow_pair
-    keyed_element field_initializer element_value_pair
+    keyed_element field_initializer element_value_pair augmented_assignment
+    augmented_assignment_expression
 """)
 _NUMBERS = vocabulary("""
     integer float number int_literal float_literal integer_literal decimal_integer_literal
@@ -98,7 +99,7 @@ def _parsed(region: Region, resolve: Resolve) -> Iterator[Setting]:
     known_until = 0
     for node in region.nodes():
         if bound := binding(node):
-            value = evaluate(bound[1], resolve)
+            value = None if "augmented" in node.type else evaluate(bound[1], resolve)
             form: Form = "default" if node.type in _DEFAULTS else "assigned"
             yield Setting(bound[0], _context(node), value, text_of(bound[1]), form)
             if isinstance(value, Quantity):

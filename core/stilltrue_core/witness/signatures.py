@@ -13,7 +13,7 @@ from stilltrue_core.witness.regions import IDENTIFIER, Region, children, field
 from stilltrue_core.witness.sides import Change, Side
 
 _RECEIVER = re.compile(r"(?:&(?:'\w+ )?)?(?:mut )?(?:self|cls|this)\b.*", re.DOTALL)
-_OPEN_ENDED = re.compile(r"\*+\w|[^=]*\.\.\.|[{\[]")
+_OPEN_ENDED = re.compile("splat|rest_|variadic|spread|object_pattern|array_pattern")
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,13 @@ def _signature(source: Source, definition: Definition) -> Signature:
     listed = [each for each in children(field(node, "parameters")) if text_of(each) not in "*/"]
     listed += filter(None, [field(node, "parameter")])
     listed = [each for each in listed if not _RECEIVER.fullmatch(text_of(each))]
-    named = [each for each in listed if not _OPEN_ENDED.match(text_of(each))]
+    named = [each for each in listed if not _is_open_ended(each)]
     names = tuple(name for each in named for name in _names(each))
     return Signature(_title(definition), Region.of(source, definition), names, named != listed)
+
+
+def _is_open_ended(parameter: Node) -> bool:
+    return any(_OPEN_ENDED.search(node.type) for node in (parameter, *children(parameter)[:1]))
 
 
 def _names(parameter: Node) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from stilltrue_core.witness import grammar
 from stilltrue_core.witness.assertions import Assertion, stems_of
@@ -20,6 +21,10 @@ _AFTER_A_FLAG = vocabulary(", . ) and by unless but") | {""}
 _INTRODUCING = grammar.COPULAS | vocabulary("to of ( at always only just all both still")
 _COMPARING = vocabulary("than over under above below beyond between least from past")
 _CIRCUMSTANTIAL = vocabulary("by in on across for since #")
+_CAPACITY = stems("size max min number per capacity threshold concurrency batch")
+_HOLDING = stems("hold keep allow contain return show accept take fit run start open use")
+_REPEATS = stems("times attempts")
+_OFFERING = stems("accept support allow have take know understand offer recognise recognize handle")
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,39 @@ class Stated:
     @property
     def is_distinctive(self) -> bool:
         """Whether the value alone can tell which setting is meant."""
-        return isinstance(self.value, Quantity) and abs(self.value.amount) not in (0, 1)
+        value = self.value
+        return isinstance(value, Quantity) and (abs(value.amount) not in (0, 1) or self.has_unit)
+
+    @property
+    def has_unit(self) -> bool:
+        return isinstance(self.value, Quantity) and self.value.unit is not None
+
+    def may_be_of(self, name: str) -> bool:
+        """Whether it stands where a value of that name would: not as in "has 3 callers"."""
+        own, tokens = stems(name), self.assertion.tokens
+        previous = _word_before(tokens, self.index)
+        if not isinstance(self.value, Quantity):
+            is_offered = previous == "has" or stems(previous) & _OFFERING
+            return not (isinstance(self.value, str) and is_offered)
+        if self.has_unit:
+            return True
+        if self.nouns:
+            return self._counts(own, previous)
+        is_labelled = self.index > 0 and bool(stems(tokens[self.index - 1].text) & own)
+        # A name, one word and a number say the same in most languages.
+        is_labelled |= len(tokens) == 3 and tokens[0].text == name
+        is_large = self.value.amount >= 100 and previous != "#"
+        return self.is_introduced or is_labelled or is_large or bool(stems(previous) & _HOLDING)
+
+    def _counts(self, own: frozenset[str], previous: str) -> bool:
+        if previous in _CIRCUMSTANTIAL:
+            return False
+        counted = stems_of(self.nouns)
+        if counted & (own | _REPEATS) or (self.is_introduced and previous != "are"):
+            return True
+        return bool(own & _CAPACITY) and (
+            self.is_ceiling or bool(stems(previous) & _HOLDING) or previous == "after"
+        )
 
     def matches(self, value: Value | None) -> bool:
         mine = self.value
@@ -104,7 +141,8 @@ def _value(tokens: Sequence[Token], index: int, spellings: frozenset[str]) -> Va
 def _nouns(tokens: Sequence[Token], start: int, values: dict[int, Value]) -> Iterator[Token]:
     for index in range(start, min(start + 3, len(tokens))):
         token = tokens[index]
-        if index in values or token.kind == "mark" or token.word in FUNCTION_WORDS:
+        is_verb = index > start and grammar.is_verb(token) and not stems(token.text) & _REPEATS
+        if index in values or is_verb or token.kind == "mark" or token.word in FUNCTION_WORDS:
             return
         yield token
 
@@ -115,23 +153,24 @@ def _since_last_comma(tokens: list[Token]) -> list[Token]:
 
 
 def _is_asserted(assertion: Assertion, index: int) -> bool:
-    """Not denied, not a bound, and not a label as in "on Python 3"."""
+    """Not denied, not a bound, not one of several choices and not the subject."""
     tokens = assertion.tokens
     nearby = [*_since_last_comma(list(tokens[:index])), *tokens[index + 1 : index + 3]]
-    if any(map(grammar.is_negator, nearby)) and not _is_contrast(assertion, index):
+    if any(map(grammar.is_negator, nearby)) and index >= len(assertion.affirmed):
         return False
     previous = _word_before(tokens, index)
     if previous in _COMPARING or "or" in (previous, *assertion.words[index + 1 : index + 2]):
         return False
-    quantity = read_quantity(tokens[index].text)
-    if quantity and not quantity.unit and index > 1:
-        is_label = tokens[index - 1].kind == "word" and tokens[index - 1].text[0].isupper()
-        return not is_label and previous not in _CIRCUMSTANTIAL
-    return True
+    return not _is_subject(tokens, index)
 
 
-def _is_contrast(assertion: Assertion, index: int) -> bool:
-    return index < len(assertion.affirmed)
+def _is_subject(tokens: Sequence[Token], index: int) -> bool:
+    """As in "a timeout of 30 is enough", which holds whatever the timeout is."""
+    if any(map(grammar.is_verb, tokens[:index])) or _word_before(tokens, index) in ("to", ":"):
+        return False
+    is_counting = tokens[index].kind == "number" and _word_before(tokens, index) not in ("=", "of")
+    following = takewhile(lambda token: token.word != ",", tokens[index + 1 + is_counting :])
+    return any(map(grammar.is_verb, following))
 
 
 def _word_before(tokens: Sequence[Token], index: int) -> str:

@@ -16,6 +16,7 @@ UNDECIDABLE = "The note gives experience or advice, which code cannot decide."
 _LARGEST_EDIT = 0.3
 _LEAST_GROUNDING = 0.3
 _WORDS_BESIDE_VALUES = 4
+_COMMENTARY = stems("comment docstring javadoc jsdoc noqa")
 _FILLER = stems("default value use set get new return")
 
 
@@ -43,6 +44,8 @@ def _doubt(note: Note, change: Change, confirmed: list[Reading]) -> str | None:
         return UNDECIDABLE
     if not change.after.anchors:
         return "The anchored code is gone, but that alone refutes nothing."
+    if note.stems & _COMMENTARY:
+        return "The note speaks of comments, which are not compared."
     if lost := _lost_names(note, change):
         return f"The code no longer has `{lost[0]}`, which the note names."
     for reading in readings(note, change.before):
@@ -57,7 +60,7 @@ def _untouched(claims: list[Assertion], note: Note, impact: Impact, change: Chan
     if not is_descriptive or (edit.changed and not _is_grounded(claims, change.before)):
         return Finding("abstains", "The note says more than the anchored code shows.")
     is_diverted = edit.diverts and any(claim.is_absolute for claim in claims)
-    if edit.changed > _LARGEST_EDIT * edit.size or is_diverted:
+    if edit.changed >= _LARGEST_EDIT * edit.size or is_diverted:
         return Finding("abstains", "The code changed too much to tell whether the note holds.")
     return Finding("supports", "The change leaves alone the code that the note speaks of.")
 
@@ -109,6 +112,7 @@ def _is_settled(claim: Assertion, confirmed: list[Reading], side: Side) -> bool:
 def _explained(confirmed: Iterable[Reading]) -> frozenset[str]:
     texts = [text for r in confirmed for s in r.settings for text in (s.name, *s.context)]
     values = [reading.stated.token for reading in confirmed]
+
     return stems_of(values).union(*map(stems, texts))
 
 

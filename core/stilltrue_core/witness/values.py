@@ -78,15 +78,15 @@ def readings(note: Note, side: Side) -> list[Reading]:
 def _link(stated: Stated, setting: Setting, note: Note, side: Side) -> Link:
     own = stems(setting.name) - _EMPTY_WORDS
     around = frozenset().union(*map(stems, setting.context))
-    nouns = frozenset().union(*(stems(token.text) for token in stated.nouns))
-    is_about_it = stated.is_introduced or not nouns or bool(nouns & own) or _has_unit(stated)
-    if setting.form != "inline" and is_about_it:
+    if not stated.may_be_of(setting.name):
+        return Link.NONE
+    if setting.form != "inline":
         if _is_named(setting, stated, note):
             return Link.NAMED
         if own and own <= stated.stems and (len(own) > 1 or _is_enough(stated, setting, side)):
             return Link.DESCRIBED
     if side.is_whole_file or setting not in side.anchored_settings:
-        is_constant = setting.name.isupper() and stated.is_distinctive and is_about_it
+        is_constant = setting.name.isupper() and stated.is_distinctive
         return Link.RELATED if is_constant and (own - _WEAK_WORDS) & stated.stems else Link.NONE
     return _loose_link(stated, setting, own | around, note, side)
 
@@ -102,7 +102,12 @@ def _loose_link(
         return Link.NONE
     if stems(setting.name) & stated.stems:
         return Link.RELATED
-    is_setting = stated.is_introduced or _has_unit(stated) or "times" in stated.assertion.words
+    is_setting = (
+        stated.is_introduced
+        or stated.has_unit
+        or not stated.nouns
+        or "times" in stated.assertion.words
+    )
     if setting.form == "default" and setting.name in note.names:
         return Link.RELATED
     is_alone = len(side.anchored_settings) <= _FEW_SETTINGS and setting.form != "inline"
@@ -125,10 +130,6 @@ def _is_enough(stated: Stated, setting: Setting, side: Side) -> bool:
     """One ordinary word, such as "timeout", means a setting only where the anchor points."""
     is_anchored = not side.is_whole_file and setting in side.anchored_settings
     return is_anchored or (stated.is_distinctive and not setting.context)
-
-
-def _has_unit(stated: Stated) -> bool:
-    return isinstance(stated.value, Quantity) and stated.value.unit is not None
 
 
 def _narrowed(settings: list[Setting], stated: Stated, note: Note) -> list[Setting]:
