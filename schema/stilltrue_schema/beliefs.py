@@ -1,6 +1,6 @@
 """Loads what competes with a memory, applies the belief rule, and stores the standings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +11,7 @@ from sqlalchemy import or_, select, true
 from stilltrue_core import belief
 from stilltrue_core.digest import content_hash
 from stilltrue_core.gc import is_refuted
+from stilltrue_core.search.rivals import MAX_RIVALS
 from stilltrue_schema import history
 from stilltrue_schema.database import Transaction, among
 from stilltrue_schema.ledger.queue import enqueue_batches
@@ -27,6 +28,9 @@ class Contest:
     memories: Sequence[Memory]
     log: Sequence[LogEntry]
     judgements: Sequence[Judgement]
+    """Those that bind: same or exclusive."""
+    unlinked: Sequence[tuple[UUID, UUID]]
+    """Older and newer of each pair that was asked about and left apart."""
 
     def beliefs(
         self, refuted: Set[UUID], as_of: datetime | None = None
@@ -45,6 +49,8 @@ class Contest:
         return self._settle({*refuted, *unproven}, as_of) | unproven
 
     def _settle(self, ineligible: Set[UUID], as_of: datetime | None) -> dict[UUID, belief.Belief]:
+        asked = Counter(each.newer_id for each in self.judgements)
+        asked.update(newer_id for _, newer_id in self.unlinked)
         claims = [
             belief.Claim(
                 memory.id,
@@ -52,6 +58,7 @@ class Contest:
                 eligible=memory.id not in ineligible,
                 may_supersede=memory.unmerged_since is None,
                 text_key=content_hash(memory.text) if memory.belief_key else "",
+                crowded=asked[memory.id] >= MAX_RIVALS,
             )
             for memory in self.memories
         ]
@@ -69,6 +76,7 @@ class Contest:
             for each in self.judgements
             if each.relation
         ]
+        links += [belief.Judgement(*pair, "compatible") for pair in self.unlinked]
         return belief.settle(claims, observations, links, actions, as_of=as_of)
 
 
@@ -92,7 +100,16 @@ def load_contest(tx: Transaction, seeds: Sequence[Memory]) -> Contest:
         frontier = list({each.id: each for each in reached if each.id not in found}.values())
         found |= {memory.id: memory for memory in frontier}
     log = tx.scalars(select(LogEntry).where(among(LogEntry.memory_id, found))).all()
-    return Contest(list(found.values()), log, list(judgements))
+    return Contest(list(found.values()), log, list(judgements), _unlinked(tx, judgements))
+
+
+def _unlinked(tx: Transaction, links: Set[Judgement]) -> list[tuple[UUID, UUID]]:
+    if not links:
+        return []
+    linked = {end for link in links for end in (link.older_id, link.newer_id)}
+    apart = or_(Judgement.relation.is_(None), Judgement.relation == "compatible")
+    pairs = select(Judgement.older_id, Judgement.newer_id)
+    return [(a, b) for a, b in tx.execute(pairs.where(among(Judgement.newer_id, linked), apart))]
 
 
 def _links_of(tx: Transaction, memories: Sequence[Memory]) -> Sequence[Judgement]:

@@ -176,6 +176,33 @@ def test_thousands_of_values_leave_the_last_one_probable(log):
     assert max(len(belief.rivals) for belief in beliefs.values()) == LISTED_RIVALS
 
 
+@pytest.mark.parametrize("first_key", [None, "ttl"])
+def test_a_history_longer_than_the_cap_does_not_come_back(log, first_key):
+    values = [log.say(key=first_key), log.say(key=first_key)]
+    values += [log.say(key=None, crowded=number > 1) for number in range(4)]
+    for pair in itertools.pairwise(values):
+        log.judge(pair[0], "exclusive", pair[1])
+    assert log.standings() == ["superseded"] * 5 + ["asserted"]
+    log.repeat(values[0])
+    assert log.standings() == ["asserted"] + ["superseded"] * 5
+
+
+def test_a_history_never_joins_claims_that_were_judged_compatible(log):
+    a, b, c = (log.say(key=None, crowded=True) for _ in range(3))
+    log.judge(a, "exclusive", b)
+    log.judge(b, "exclusive", c)
+    log.judge(a, "compatible", c)
+    assert log.standings() == ["asserted", "superseded", "asserted"]
+
+
+def test_one_broad_denial_does_not_set_what_it_replaced_against_each_other(log):
+    a, b, denial = (log.say(key=None, crowded=True) for _ in range(3))
+    log.judge(a, "exclusive", denial)
+    log.judge(b, "exclusive", denial)
+    log.repeat(a), log.repeat(b)
+    assert log.standings() == ["asserted", "asserted", "superseded"]
+
+
 KEYS = st.sampled_from([None, "a", "b"])
 TEXTS = st.sampled_from(["", "", "x", "y"])
 TRUSTED = st.sampled_from([USER, AGENT, TOOL, 0.51])
@@ -192,6 +219,7 @@ def logs(draw):
         memories = st.sampled_from([claim.id for claim in log.claims])
         if step == "s":
             flags = {"eligible": draw(MOSTLY), "may_supersede": draw(MOSTLY)}
+            flags["crowded"] = draw(st.booleans())
             log.say(draw(TRUSTED | UNTRUSTED), draw(KEYS), text_key=draw(TEXTS), **flags)
         elif step == "r":
             log.repeat(draw(memories), draw(TRUSTED | UNTRUSTED))

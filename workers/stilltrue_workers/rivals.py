@@ -133,31 +133,16 @@ def _record(tx: Transaction, memory_id: UUID, answers: dict[Pair, Answer], inqui
     }
     if (memory := present.pop(memory_id, None)) is None:
         return 0
-    excluded = []
     for pair, answer in answers.items():
         if (rival := present.get(pair.rival_id)) is None:
             continue
         is_sure = (answer.probability or 0) >= CONFIDENCE and not inquiry.is_uncalibrated(answer)
         relation = answer.relation if is_sure else None
         _link(tx, memory, rival, relation, answer.reason)
-        if relation == "exclusive":
-            excluded.append(rival)
-        elif relation is None and rival.id not in memory.undecided_rivals:
+        if relation is None and rival.id not in memory.undecided_rivals:
             memory.undecided_rivals = [*memory.undecided_rivals, rival.id]
-    if len(answers) == MAX_RIVALS and memory.trusted:
-        _inherit_history(tx, memory, excluded)
     resettle(tx, [memory])
     return len(present)
-
-
-def _inherit_history(tx: Transaction, memory: Memory, excluded: Sequence[Memory]) -> None:
-    """A history longer than the cap cannot all be asked about, and must not come back for that."""
-    for rival in excluded:
-        if rival.standing == "asserted" and rival.rivals:
-            replaced = Memory.scope == rival.scope, Memory.superseded_by == rival.id
-            for earlier in tx.scalars(select(Memory).where(*replaced, Memory.id != memory.id)):
-                reason = f"Memory {rival.id} had replaced it, and is excluded in its turn."
-                _link(tx, memory, earlier, "exclusive", reason)
 
 
 def _link(
