@@ -13,6 +13,7 @@ from stilltrue_api.problems import MEDIA_TYPE, Problem, explain_errors
 from stilltrue_api.routes import (
     categories,
     failures,
+    interchange,
     jobs,
     memories,
     probes,
@@ -41,7 +42,7 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    for routes in (memories, review, categories, failures, repos, jobs, tenancy):
+    for routes in (memories, review, categories, failures, repos, jobs, tenancy, interchange):
         app.include_router(routes.router, prefix="/v1", responses=_PROBLEMS)
     app.include_router(probes.router)
     for console in (pages, forms):

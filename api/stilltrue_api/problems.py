@@ -49,8 +49,18 @@ def explain_errors(app: FastAPI) -> None:
     app.add_exception_handler(Exception, _fault)
 
 
+def status_of(error: Exception) -> int:
+    return next((code for kind, code in HTTP_STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def report_outage(error: Exception) -> str:
+    """Log the cause, and return what the caller is told."""
+    log.error("The database did not answer", extra={"cause": describe_error(error)})
+    return "The database did not answer. Try again."
+
+
 async def _refusal(request: Request, error: Exception) -> JSONResponse:
-    status = next((code for kind, code in HTTP_STATUSES.items() if isinstance(error, kind)), 500)
+    status = status_of(error)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return problem(status, str(error), getattr(error, "facts", None), headers)
 
@@ -69,8 +79,7 @@ async def _http_error(request: Request, error: Exception) -> JSONResponse:
 
 
 async def _database_outage(request: Request, error: Exception) -> JSONResponse:
-    log.error("The database did not answer", extra={"cause": describe_error(error)})
-    return problem(503, "The database did not answer. Try again.", headers={"Retry-After": "1"})
+    return problem(503, report_outage(error), headers={"Retry-After": "1"})
 
 
 async def _fault(request: Request, error: Exception) -> JSONResponse:

@@ -75,11 +75,13 @@ def in_category(name: str) -> ColumnElement[bool]:
     return category_id == any_(Memory.category_ids)
 
 
-def read_history(caller: Caller, memory_id: UUID, paging: Paging) -> Page[wire.Event]:
+def read_history(
+    caller: Caller, memory_id: UUID, paging: Paging, *, newest_first: bool = False
+) -> Page[wire.Event]:
     with caller.transaction() as tx:
         read_memory(tx, memory_id)
         own = select(Event).where(Event.memory_id == memory_id)
-        rows, cursor = read_page(tx, own, Event.number, paging, newest_first=False)
+        rows, cursor = read_page(tx, own, Event.number, paging, newest_first=newest_first)
         return Page(items=[wire.Event.model_validate(row) for row in rows], next=cursor)
 
 

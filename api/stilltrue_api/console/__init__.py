@@ -1,0 +1,1 @@
+"""The review console: pages rendered on the server, over the operations of the HTTP API."""

@@ -1,0 +1,58 @@
+"""Templates, their filters, and the static files."""
+
+import re
+from datetime import datetime
+from importlib import resources
+
+import humanize
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from stilltrue_api.console import charts, choices, diffs
+from stilltrue_api.console.addresses import changed
+from stilltrue_core.clock import now
+from stilltrue_core.digest import digest
+
+STATIC = {
+    name: (resources.files(__package__).joinpath("static", name).read_text("utf-8"), media_type)
+    for name, media_type in (
+        ("console.css", "text/css"),
+        ("console.js", "text/javascript"),
+        ("icon.svg", "image/svg+xml"),
+    )
+}
+
+_ID = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+
+
+def _ago(moment: datetime) -> str:
+    return humanize.naturaltime(now() - moment)
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {
+    "ago": _ago,
+    "duration": humanize.naturaldelta,
+    "number": "{:,}".format,
+    "changed": changed,
+    "split_at_ids": _ID.split,
+    "diff": diffs.diff,
+    "plot": charts.plot,
+    "choices": choices.offered,
+    "seen": choices.seen,
+}
+_templates.globals["static_version"] = digest(STATIC)[:12]
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+    here = changed(f"{request.url.path}?{request.url.query}", done=None, undone=None)
+    shared = {"session": getattr(request.state, "session", None), "here": here, "notice": None}
+    return HTMLResponse(_templates.get_template(template).render(shared | values), status)
