@@ -7,7 +7,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from stilltrue_api.problems import problem
 from stilltrue_core import limits
 
-BULK_PATHS = frozenset({"/v1/sync", "/v1/blobs", "/v1/blobs/missing", "/v1/import"})
+BULK_PATHS = frozenset(
+    {"/v1/sync", "/v1/blobs", "/v1/blobs/missing", "/v1/import", "/v1/import/records"}
+)
 
 
 class BoundedBodies:

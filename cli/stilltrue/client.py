@@ -9,6 +9,7 @@ from uuid import UUID, uuid4
 
 from stilltrue.client_categories import Categories
 from stilltrue.client_failures import Failures
+from stilltrue.client_interchange import Interchange
 from stilltrue.connection import find_server
 from stilltrue.transport import Transport, without_none
 from stilltrue_core.errors import InvalidInput, Unavailable
@@ -40,6 +41,7 @@ class Client:
         self._transport = Transport(url, key, timeout)
         self._send = self._transport.send
         self.categories = Categories(self._transport)
+        self.interchange = Interchange(self._transport)
         self.failures = Failures(self._transport)
 
     def __enter__(self) -> Self:

@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -28,7 +29,11 @@ _MARKS = (
 _JSON_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 # Neither can be part of JSON, whose strings hold no line breaks.
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.M)
-_ARRAY_OPENING = re.compile(r'\s*(?:\{\s*"items"\s*:\s*)?\[')
+_ARRAY_OPENING = re.compile(r"\s*\[")
+_MEMBER = re.compile(r'[\s,{]*("(?:[^"\\]|\\.)*")\s*:\s*')
+_CLOSING = re.compile(r"\s*\}")
+_LISTS = ("items", "results", "memories")
+"""The names under which a reply or an export holds its rows."""
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
@@ -50,14 +55,20 @@ class Problem:
 
 
 def read_rows(
-    path: str, columns: Collection[str], aliases: Mapping[str, str] | None = None
+    path: str,
+    columns: Collection[str],
+    aliases: Mapping[str, str] | None = None,
+    *,
+    shown: str | None = None,
 ) -> Iterator[Row | Problem]:
     """Each row of the file (`-` is standard input), or what is wrong with it.
 
     The known `columns` locate a CSV header; unknown ones are passed on too. `aliases` gives
-    columns other names. A file that cannot be read at all raises `InvalidInput`.
+    columns other names. A file that cannot be read at all raises `InvalidInput`, which
+    calls it `shown`.
     """
-    text = _decode(_read_bytes(path), path).replace("\r\n", "\n").replace("\r", "\n")
+    source, path = path, shown or path
+    text = _decode(_read_bytes(source, path), path).replace("\r\n", "\n").replace("\r", "\n")
     text = _without_code_fence(text)
     names = _Names(frozenset(columns), aliases or {})
     if not text.strip():
@@ -67,8 +78,21 @@ def read_rows(
         return _csv_rows(text, names, path)
     return (
         item if isinstance(item, Problem) else _json_row(*item, names)
-        for item in _json_items(bare, path)
+        for item in _json_items(bare, path, names)
     )
+
+
+def read_lines(path: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not blank, of a Unicode file of any size."""
+    try:
+        with click.open_file(path, "rb") as file:
+            encoding = _encoding(file.read(8)).replace("cp1252", "utf-8")
+        with click.open_file(path, encoding=encoding, errors="surrogateescape") as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InvalidInput(f"{path} has an unknown encoding. Save it as UTF-8.") from None
 
 
 @dataclass(frozen=True)
@@ -92,9 +116,9 @@ def _snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip("_").lower()
 
 
-def _read_bytes(path: str) -> bytes:
+def _read_bytes(source: str, path: str) -> bytes:
     try:
-        with click.open_file(path, "rb") as file:
+        with click.open_file(source, "rb") as file:
             raw: bytes = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
@@ -133,15 +157,47 @@ def _without_code_fence(text: str) -> str:
     return text
 
 
-def _json_items(text: str, path: str) -> Iterator[tuple[int, Any] | Problem]:
+def _json_items(text: str, path: str, names: _Names) -> Iterator[tuple[int, Any] | Problem]:
     opening = _ARRAY_OPENING.match(text)
     if opening:
         _require_json(text, path)
         return _json_values(text, opening.end())
+    if _is_envelope(text, names):
+        return _enveloped(text, path)
     if text.lstrip().partition("\n")[0].strip() == "{":  # Indented objects, as jq prints them.
         return _json_values(text, 0)
     lines = enumerate(text.split("\n"), 1)
-    return (_json_line(number, line) for number, line in lines if line.strip())
+    return (json_line(number, line) for number, line in lines if line.strip())
+
+
+def _is_envelope(text: str, names: _Names) -> bool:
+    """Whether the file opens with an object that holds a list of rows, and is no row itself."""
+    position = 0
+    with suppress(ValueError, RecursionError):
+        while member := _MEMBER.match(text, position):
+            if (name := json.loads(member[1])) in _LISTS:
+                return text.startswith("[", member.end())
+            value, position = json.JSONDecoder().raw_decode(text, member.end())
+            if isinstance(value, str) and names.of([name])[0] in names.known:
+                break
+    return False
+
+
+def _enveloped(text: str, path: str) -> Iterator[tuple[int, Any] | Problem]:
+    """The rows of one reply, or of several pages that were saved to one file."""
+    starts, position = [], 0
+    try:
+        while member := _MEMBER.match(text, position):
+            if json.loads(member[1]) in _LISTS and text.startswith("[", member.end()):
+                starts.append(member.end() + 1)
+            position = json.JSONDecoder().raw_decode(text, member.end())[1]
+            if closing := _CLOSING.match(text, position):
+                position = closing.end()
+        if text[position:].strip() or not text.rstrip().endswith("}"):
+            raise json.JSONDecodeError("Expecting a name or the end", text, position)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
+    return (item for start in starts for item in _json_values(text, start))
 
 
 def _require_json(text: str, path: str) -> None:
@@ -152,10 +208,10 @@ def _require_json(text: str, path: str) -> None:
         raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
 
 
-def _json_line(number: int, line: str) -> tuple[int, Any] | Problem:
+def json_line(number: int, line: str) -> tuple[int, Any] | Problem:
     try:
         # A mark in mid-file is where two files were joined.
-        return number, json.loads(line.strip("\ufeff\xa0 \t,"))
+        return number, json.loads(line.strip("\ufeff\xa0 \t,\n"))
     except (ValueError, RecursionError) as error:
         return Problem(number, f"not valid JSON ({getattr(error, 'msg', error)})")
 

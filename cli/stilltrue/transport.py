@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -76,15 +77,30 @@ class Transport:
             if not (cursor := page.get("next")):
                 return
 
+    def download(self, path: str) -> Iterator[bytes]:
+        """A body of any size, as it arrives."""
+        with self._answering(), self._http.stream("GET", path) as response:
+            if not response.is_success:
+                response.read()
+                self._reply(response)
+            yield from response.iter_bytes()
+
     def close(self) -> None:
         self._http.close()
 
     def _exchange(self, request: httpx.Request) -> Any:
+        with self._answering():
+            return self._reply(self._http.send(request))
+
+    @contextmanager
+    def _answering(self) -> Iterator[None]:
         try:
-            response = self._http.send(request)
+            yield
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise Unavailable(f"Stilltrue at {self._url} did not answer: {cause}") from None
+
+    def _reply(self, response: httpx.Response) -> Any:
         try:
             reply = response.json() if response.content else None
         except ValueError:

@@ -45,11 +45,11 @@ _PLACEHOLDER = re.compile(
 _REFERENCE = re.compile(
     r"^[$%<{\[(~/@]|^\.\.?/|[({\[<]|://|^arn:"  # a variable, a call, a path or an address
     r"|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$"  # ENVIRONMENT_VARIABLE
-    r"|^[A-Za-z]+\d{0,4}(?:[_./:=-]+(?:[A-Za-z]+\d{0,4}[a-z]?|\d{1,4}[a-z]{0,4}))+$"  # words, joined
+    r"|^[A-Za-z]+\d{0,4}(?:[_./:=-]+(?:[A-Za-z]+\d{0,4}[a-z]?|\d{1,4}[a-z]{0,4}))+$"  # words
     r"|^(?i:(?:sha|argon|pbkdf|base|bcrypt|aes|hmac)\w{0,12}|passw(?:or)?d\d*)$"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_SYLLABLES = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]\d|\d{1,3}+(?!\d)|[_-])++")
+_SYLLABLES = re.compile(r"(?:[A-Z]{0,5}[a-z]{3,}+|[A-Z][a-z\d]|\d{1,3}+(?!\d)|[_-][a-z]*+)++")
 
 
 def refuse_secrets(text: str) -> str:
@@ -90,7 +90,7 @@ def _is_words(value: str) -> bool:
 
 
 def _is_remote_login(found: re.Match[str]) -> bool:
-    is_default = found["value"] == found["user"] or _LOCAL_HOST.fullmatch(found["host"])
+    is_default = found["value"] == found["user"] or _LOCAL_HOST.fullmatch(found["host"].rstrip("."))
     return not is_default and _is_password(found["value"])
 
 

@@ -28,6 +28,10 @@ BODY_BYTES = 8 * MIB
 """A request's body."""
 BULK_BODY_BYTES = 64 * MIB
 """The body of a sync, an upload of files or an import."""
+IMPORT_BATCH = 1000
+"""Items in one request of an import. The command line sends a file in as many as it needs."""
+METADATA_CHARACTERS = 20_000
+"""What an imported row holds besides a memory's fields."""
 PAGE = 1000
 """Items on one page of a list."""
 RECALL_HITS = 100

@@ -122,6 +122,13 @@ class Database:
             yield tx
 
     @contextmanager
+    def snapshot(self, tenant_id: UUID) -> Iterator[Transaction]:
+        """Every query sees the tenant as it was at the start, and none can write."""
+        with self._begin(TENANT_ROLE, str(tenant_id), frozen=True) as tx:
+            tx.tenant_id = tenant_id
+            yield tx
+
+    @contextmanager
     def system(self) -> Iterator[Transaction]:
         """Sees the tenants, keys and job ledger of all, and the memories and code of none."""
         with self._begin(SYSTEM_ROLE, "") as tx:
@@ -131,9 +138,13 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _begin(self, role: str, tenant: str, timeout: float | None = None) -> Iterator[Transaction]:
+    def _begin(
+        self, role: str, tenant: str, timeout: float | None = None, *, frozen: bool = False
+    ) -> Iterator[Transaction]:
         ms = str(math.ceil(1000 * timeout)) if timeout else None
         with Transaction(self.engine) as tx, tx.begin():
+            if frozen:
+                tx.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
             tx.connection().execute(_ENTER, {"role": role, "tenant": tenant, "ms": ms})
             yield tx
             tx.insert_appended()

@@ -1,6 +1,7 @@
 """Keeping the keyword postings and the embeddings in step with the memories."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import delete, func, literal, select, update
@@ -9,6 +10,8 @@ from sqlalchemy.dialects.postgresql import insert
 from stilltrue_core.errors import Unavailable
 from stilltrue_core.search.embedding import Embedder, Vectors
 from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.ledger.queue import enqueue_batches
+from stilltrue_schema.memories import by_repo
 from stilltrue_schema.tables import Memory, Passage, Posting, Scope
 
 EMBED_JOB = {"embed": True}
@@ -25,13 +28,29 @@ def try_embedding(embedder: Embedder, texts: Sequence[str]) -> Vectors | None:
         return None
 
 
+def add_memories(tx: Transaction, new: Sequence[tuple[Memory, Vectors | None]], model: str) -> None:
+    """Insert and index them, in this order. One without vectors is left to a job."""
+    tx.add_all(memory for memory, _ in new)
+    tx.flush()
+    if trusted := [memory for memory, _ in new if memory.trusted]:
+        add_postings(tx, *trusted)
+    embedded = [(memory, vectors) for memory, vectors in new if vectors is not None]
+    if rows := [row for memory, vectors in embedded for row in _passages(memory, model, vectors)]:
+        tx.connection().execute(insert(Passage), rows)
+    if waiting := by_repo(memory for memory, vectors in new if vectors is None):
+        enqueue_batches(tx, "rebuild", waiting, options=EMBED_JOB)
+
+
 def store_vectors(tx: Transaction, memory: Memory, model: str, vectors: Vectors) -> None:
+    tx.connection().execute(insert(Passage), _passages(memory, model, vectors))
+
+
+def _passages(memory: Memory, model: str, vectors: Vectors) -> list[dict[str, object]]:
     shared = {"memory_id": memory.id, "scope": memory.scope, "trusted": memory.trusted}
-    rows = [
+    return [
         shared | {"part": part, "model": model, "dimensions": len(vector), "embedding": vector}
         for part, vector in enumerate(vectors)
     ]
-    tx.connection().execute(insert(Passage), rows)
 
 
 def drop_vectors(tx: Transaction, memory: Memory) -> bool:
@@ -41,13 +60,14 @@ def drop_vectors(tx: Transaction, memory: Memory) -> bool:
     )
 
 
-def add_postings(tx: Transaction, memory: Memory) -> None:
+def add_postings(tx: Transaction, *memories: Memory) -> None:
     """Only for trusted memories, so that no flood of others can crowd or skew a search."""
     terms = select(func.unnest(Memory.terms), Memory.scope, Memory.number).where(
-        Memory.id == memory.id
+        among(Memory.id, [memory.id for memory in memories])
     )
     tx.connection().execute(insert(Posting).from_select(["term", "scope", "number"], terms))
-    _count_in_scope(tx, memory.scope, 1)
+    for scope, count in Counter(memory.scope for memory in memories).items():
+        _count_in_scope(tx, scope, count)
 
 
 def drop_postings(tx: Transaction, memory: Memory) -> None:

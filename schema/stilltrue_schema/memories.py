@@ -43,6 +43,13 @@ def in_repo(repo: str | None) -> list[ColumnElement[bool]]:
     return [Memory.repo == repo] if repo else []
 
 
+def by_repo(memories: Iterable[Memory]) -> ByRepo:
+    grouped: ByRepo = defaultdict(list)
+    for memory in memories:
+        grouped[memory.repo].append(memory.id)
+    return grouped
+
+
 def ids_by_repo(tx: Transaction, *conditions: ColumnElement[bool]) -> ByRepo:
     found: ByRepo = defaultdict(list)
     rows = tx.execute(select(Memory.repo, Memory.id).where(*conditions).order_by(Memory.number))

@@ -1,5 +1,6 @@
 """Writing a memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -23,7 +24,7 @@ from stilltrue_schema.beliefs import RIVALS_JOB, resettle
 from stilltrue_schema.categories import request_filing
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.ledger.queue import enqueue_batches
-from stilltrue_schema.memories import read_memories, read_memory, scope_of
+from stilltrue_schema.memories import by_repo, read_memories, read_memory, scope_of
 from stilltrue_schema.search import Probe, search
 from stilltrue_schema.tables import IdempotentWrite, LogEntry, Memory
 from stilltrue_schema.tables.memories import UNTRUSTED_AND_HELD
@@ -43,6 +44,9 @@ class Draft:
     vectors: Vectors | None
     category_ids: list[UUID] | None = None
     """The writer's choice. None leaves it to the workers."""
+
+    def observed_at(self) -> datetime:
+        return min(self.new.observed_at or now(), now())
 
 
 def prepare(caller: Caller, new: NewMemory) -> Draft:
@@ -73,21 +77,26 @@ def remember(caller: Caller, new: NewMemory, idempotency_key: str | None = None)
 
 def write(tx: Transaction, draft: Draft) -> tuple[Memory, bool]:
     """Store it, or observe it again, under the repo's lock. Say whether it was a repeat."""
-    observed_at = min(draft.new.observed_at or now(), now())
+    observed_at = draft.observed_at()
     repeated = _repeated(tx, draft)
     memory = repeated or _create(tx, draft, observed_at)
     if repeated and draft.channel.trusted:
-        memory.observed_at = max(memory.observed_at, observed_at)
-        memory.belief_key = memory.belief_key or draft.new.belief_key
-        if draft.category_ids is not None:
-            memory.category_ids, memory.categories_chosen = draft.category_ids, True
-        if not memory.trusted:
-            indexing.start_trusting(tx, memory)
+        observe_again(tx, memory, draft, observed_at)
     elif repeated and _has_said(tx, memory, draft.caller):
         return memory, True
     tx.add(log_entry(draft.caller, memory, "observe", draft.channel, observed_at))
     resettle(tx, [memory])
     return memory, repeated is not None
+
+
+def observe_again(tx: Transaction, memory: Memory, draft: Draft, observed_at: datetime) -> None:
+    """What a trusted repeat changes, besides the log."""
+    memory.observed_at = max(memory.observed_at, observed_at)
+    memory.belief_key = memory.belief_key or draft.new.belief_key
+    if draft.category_ids is not None:
+        memory.category_ids, memory.categories_chosen = draft.category_ids, True
+    if not memory.trusted:
+        indexing.start_trusting(tx, memory)
 
 
 def log_entry(
@@ -113,9 +122,16 @@ def _repeated(tx: Transaction, draft: Draft) -> Memory | None:
 
 
 def _create(tx: Transaction, draft: Draft, observed_at: datetime) -> Memory:
+    if not draft.channel.trusted:
+        check_quota(tx, draft.caller.settings.held_quota)
+    memory = build(tx, draft, observed_at)
+    store(tx, draft.caller, [(memory, draft.vectors)])
+    return memory
+
+
+def build(tx: Transaction, draft: Draft, observed_at: datetime) -> Memory:
+    """A new memory with its anchors, not yet stored."""
     caller, new, channel = draft.caller, draft.new, draft.channel
-    if not channel.trusted:
-        _check_quota(tx, caller.settings.held_quota)
     memory = Memory(
         id=uuid4(),
         **new.model_dump(include={"text", "repo", "subject", "kind", "belief_key"}),
@@ -132,37 +148,27 @@ def _create(tx: Transaction, draft: Draft, observed_at: datetime) -> Memory:
         standing="asserted" if channel.trusted else "held",
     )
     anchor(tx, memory, new.anchors)
-    tx.add(memory)
-    tx.flush()
-    said = f"Written on channel {channel.name}" + (
-        "." if channel.trusted else ", and held for review."
-    )
-    history.record(
-        tx, memory, "written", said, actor=caller.key.name, revision=memory.verified_revision
-    )
-    watch(tx, [(memory, None)])
-    _index(tx, memory, draft)
-    if memory.kind != "episode":
-        enqueue_batches(tx, "contradict", {memory.repo: [memory.id]}, options=RIVALS_JOB)
-    if not memory.categories_chosen:
-        request_filing(tx, {memory.repo: [memory.id]})
     return memory
 
 
-def _index(tx: Transaction, memory: Memory, draft: Draft) -> None:
-    if memory.trusted:
-        indexing.add_postings(tx, memory)
-    if draft.vectors is None:
-        enqueue_batches(tx, "rebuild", {memory.repo: [memory.id]}, options=indexing.EMBED_JOB)
-    else:
-        indexing.store_vectors(tx, memory, draft.caller.services.embedder.name, draft.vectors)
+def store(tx: Transaction, caller: Caller, new: Sequence[tuple[Memory, Vectors | None]]) -> None:
+    indexing.add_memories(tx, new, caller.services.embedder.name)
+    memories = [memory for memory, _ in new]
+    for memory in memories:
+        held = "" if memory.trusted else ", and held for review"
+        said = f"Written on channel {memory.channel}{held}."
+        history.record(
+            tx, memory, "written", said, actor=caller.key.name, revision=memory.verified_revision
+        )
+    watch(tx, [(memory, None) for memory in memories])
+    if competing := by_repo(memory for memory in memories if memory.kind != "episode"):
+        enqueue_batches(tx, "contradict", competing, options=RIVALS_JOB)
+    request_filing(tx, by_repo(memory for memory in memories if not memory.categories_chosen))
 
 
-def _check_quota(tx: Transaction, quota: int) -> None:
-    if (
-        tx.execute(select(func.count()).select_from(Memory).where(UNTRUSTED_AND_HELD)).scalar_one()
-        >= quota
-    ):
+def check_quota(tx: Transaction, quota: int, unstored: int = 0) -> None:
+    held = select(func.count()).select_from(Memory).where(UNTRUSTED_AND_HELD)
+    if tx.execute(held).scalar_one() + unstored >= quota:
         raise QuotaExceeded(
             f"{quota:,} memories from untrusted channels already wait for review. "
             "Promote or dismiss some, or raise the held_quota setting."

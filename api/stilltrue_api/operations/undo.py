@@ -62,7 +62,7 @@ class _Link(_Copy):
     key_id: UUID | None
 
 
-class _Before(BaseModel):
+class Before(BaseModel):
     freshness: _Freshness | None
     unmerged_since: datetime | None
     archived_at: datetime | None
@@ -83,7 +83,7 @@ def note_decision(
     """Call this before the memory's freshness or its judgements change."""
     link = correction and tx.scalar(select(Judgement).filter_by(**ends(memory, correction)))
     overrules_code = kind == "restore" and memory.stale_since is not None
-    before = _Before(
+    before = Before(
         freshness=_Freshness.model_validate(memory) if overrules_code else None,
         unmerged_since=memory.unmerged_since,
         archived_at=memory.archived_at,
@@ -150,7 +150,7 @@ def _undoable(tx: Transaction, memory_id: UUID, number: int | None) -> Decision:
 
 
 def _take_back(tx: Transaction, decision: Decision, memory: Memory, actor: str) -> None:
-    before = _Before.model_validate(decision.before)
+    before = Before.model_validate(decision.before)
     correction = read_memory(tx, decision.correction_id) if decision.correction_id else None
     touched = [memory, correction] if correction else [memory]
     said = f"The {_NAMES[decision.kind]} by {decision.actor} was undone by {actor}."
@@ -180,7 +180,7 @@ def _unlink(tx: Transaction, memory: Memory, correction: Memory, link: _Link | N
     correction.observed_at = last_seen or correction.observed_at
 
 
-def _unrestore(tx: Transaction, memory: Memory, before: _Before) -> None:
+def _unrestore(tx: Transaction, memory: Memory, before: Before) -> None:
     if memory.unmerged_since:
         memory.unmerged_since = before.unmerged_since
     if (then := before.freshness) is None:
@@ -217,7 +217,7 @@ def _doubt_again(tx: Transaction, memory: Memory) -> None:
         history.record(tx, memory, "stale", memory.reason)
 
 
-def _archive_again(tx: Transaction, memory: Memory, before: _Before) -> None:
+def _archive_again(tx: Transaction, memory: Memory, before: Before) -> None:
     if before.archived_at and not memory.archived_at:
         memory.archived_at, memory.archive_cause = before.archived_at, before.archive_cause
         history.record(tx, memory, "archived", "It is archived as it was before.")

@@ -52,13 +52,16 @@ class Checkout:
         """`PATH`, `PATH:10-30` or `PATH:symbol`, with the file as it is now on disk."""
         place = parse_anchor(written)
         near = Path(place["path"]).resolve()
-        file = near if near.exists() else (self.root / place["path"]).resolve()
+        path, content = self.read(near if near.exists() else self.root / place["path"])
+        return place | {"path": path, "content": content}
+
+    def read(self, named: Path) -> tuple[str, str]:
+        """The path from the root, and the text, of a file that may be sent."""
+        file = named.resolve()
         if not file.is_relative_to(self.root):
-            raise InvalidInput(
-                f"The anchor {place['path']} lies outside the repository {self.root}."
-            )
+            raise InvalidInput(f"The anchor {named} lies outside the repository {self.root}.")
         if not file.is_file():
-            raise InvalidInput(f"The anchor {place['path']} is not a file in {self.root}.")
+            raise InvalidInput(f"The anchor {named} is not a file in {self.root}.")
         path = file.relative_to(self.root).as_posix()
         if path.startswith(".git/") or self._ask(
             "ls-files", "-coi", "--exclude-standard", "--", path
@@ -67,7 +70,7 @@ class Checkout:
         if (content := read_file(file)) is None:
             size = limits.FILE_BYTES // limits.MIB
             raise InvalidInput(f"{path} is binary, unreadable, or over the limit of {size} MiB.")
-        return place | {"path": path, "content": content}
+        return path, content
 
     def _ask(self, *args: str) -> str | None:
         try:

@@ -1,0 +1,1 @@
+"""Export, and the two kinds of import: of new memories, and of an export."""

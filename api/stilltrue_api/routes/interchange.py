@@ -1,0 +1,49 @@
+from collections.abc import Generator
+from itertools import chain
+
+from fastapi import APIRouter
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from stilltrue_api.operations.interchange.export import export
+from stilltrue_api.operations.interchange.load import load_export
+from stilltrue_api.operations.interchange.rows import import_rows
+from stilltrue_api.routes.shared import Calling
+from stilltrue_core.wire.interchange import Batch, Imported
+
+router = APIRouter(tags=["import and export"])
+
+
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+    def __init__(self, chunks: Generator[str], status_code: int = 200) -> None:
+        # The first is taken now, while a refusal can still set the status.
+        super().__init__(chain([next(chunks)], chunks), status_code)
+        self._chunks = chunks
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            # A reader that hangs up must not leave the transaction open.
+            await run_in_threadpool(self._chunks.close)
+
+
+@router.get("/export", response_class=JsonLines)
+def export_tenant(caller: Calling) -> JsonLines:
+    """Everything that the tenant remembers, as of one moment. The last line's `type` is `end`."""
+    return JsonLines(export(caller))
+
+
+@router.post("/import")
+def import_memories(caller: Calling, batch: Batch) -> Imported:
+    """Each item is a new memory, and may add `origin`, `metadata`, `occurrence` and `derived`."""
+    return import_rows(caller, batch)
+
+
+@router.post("/import/records")
+def import_records(caller: Calling, batch: Batch) -> Imported:
+    """The items are the lines of an export, sent in their order."""
+    return load_export(caller, batch)
