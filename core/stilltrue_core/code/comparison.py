@@ -7,7 +7,7 @@ from dataclasses import replace
 from stilltrue_core.code.absence import may_be_hidden
 from stilltrue_core.code.follow import Follower
 from stilltrue_core.code.hints import without_hints
-from stilltrue_core.code.imports import imports_by_alias
+from stilltrue_core.code.imports import Imported, imports_by_alias
 from stilltrue_core.code.languages import DATA_LANGUAGES
 from stilltrue_core.code.model import Role
 from stilltrue_core.code.pieces import Piece
@@ -15,6 +15,7 @@ from stilltrue_core.code.places import Place, outermost
 from stilltrue_core.code.references import references_in
 from stilltrue_core.code.relevance import topic_of
 from stilltrue_core.code.spans import MAX_FOLLOWED_MEMBERS, follow_members, follow_span
+from stilltrue_core.code.syntax import Source
 from stilltrue_core.code.tokens import comment_words
 
 _ABOUT_COMMENTS = re.compile(
@@ -94,8 +95,9 @@ class Comparison:
         now, is_equal = (None, False) if is_skipped else follow_span(was, self._follower)
         if now == was:
             return Piece(role, "unchanged", was, now)
-        if was.imports and not was.tokens and (new := self._follower.file(was.source)):
-            now, is_equal = _where_imported(was, Place.of_file(new)) or now, True
+        if was.imports and not is_skipped and (new := self._follower.file(was.source)):
+            now = _with_imports(was, now if was.tokens else None, new) or now
+            is_equal = is_equal or not was.tokens
         if not (is_equal or is_skipped) and (hull := follow_members(was, self._follower)):
             now, is_equal = hull
         if now is None:
@@ -158,12 +160,14 @@ def _has_imports(was: Place, now: Place) -> bool:
     return is_kept and (not now.imports or now.imports <= Place.of_file(was.source).imports)
 
 
-def _where_imported(was: Place, file: Place) -> Place | None:
-    aliases = imports_by_alias(file.source)
+def _with_imports(was: Place, now: Place | None, new: Source) -> Place | None:
+    """The new place, stretched to hold the old one's imports, which are not among its tokens."""
+    aliases = imports_by_alias(new)
     found = [aliases[binding.alias] for binding in was.imports if binding.alias in aliases]
-    if not found:
-        return None
-    return Place(file.source, min(f.start_byte for f in found), max(f.end_byte for f in found))
+    if not found or (was.tokens and (now is None or now.source is not new or was.scope)):
+        return now
+    ranges: list[Place | Imported] = [*found, *filter(None, [now])]
+    return Place(new, min(r.start_byte for r in ranges), max(r.end_byte for r in ranges))
 
 
 def rebound_imports(piece: Piece, named: Sequence[Place]) -> Iterator[Piece]:

@@ -40,6 +40,10 @@ class Definition:
         """The qualified name of what it is a member of; empty at the top of a file."""
         return self.qualified[: -len(self.name)].removesuffix(".")
 
+    @property
+    def name_byte(self) -> int:
+        return (self.node.child_by_field_name("name") or self.node).start_byte
+
     def holds(self, start_byte: int, end_byte: int) -> bool:
         return self.start_byte <= start_byte and end_byte <= self.end_byte
 
@@ -56,6 +60,7 @@ _SCRIPT = """
 (variable_declarator name: (object_pattern (object_assignment_pattern left: (_) @name))) @variable
 (assignment_expression left: [(member_expression) (identifier)] @name) @variable
 (pair key: [(property_identifier) (string)] @name) @field
+(arrow_function parameter: (identifier) @name @local)
 [(arrow_function) (function_expression !name)] @scope
 """
 _TYPED_SCRIPT = """

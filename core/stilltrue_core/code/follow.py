@@ -17,6 +17,8 @@ from stilltrue_core.code.tokens import lines_of
 ALIKE = 0.5
 """The likeness from which code under the same name is taken for the same code."""
 _ALIKE_RENAMED = 0.6
+_ALIKE_DATA = 0.85
+_CODE = frozenset({"python", "javascript", "go", "rust", "java"})
 _MIN_DISTINCT = 16
 """Code with a smaller bag is too common for its likeness to prove anything."""
 _MAX_COMPARED = 200
@@ -97,6 +99,9 @@ class Follower:
             same_name = (path for path in self.tree.paths() if path.rpartition("/")[2] == base)
             sources = self._sources(same_name, old) + self.files_mentioning(was)
             found = _most_alike(was, map(Place.of_file, sources), ALIKE)
+        if found and family_of(old.path) not in _CODE:
+            # Settings for two environments are much alike, and neither is the other's new name.
+            found = _most_alike(was, [found], _ALIKE_DATA)
         is_proven = found and (was.bag().total() > 4 * _MIN_DISTINCT or found.tokens == was.tokens)
         if found and not is_proven:
             found = _most_alike(was, [found], _ALIKE_RENAMED)
@@ -136,6 +141,13 @@ class Follower:
         found = (self._by_name(was, new) if new else None) or self._in_parent(was)
         if found or was.definition.kind in ("local", "item") or "[]" in was.definition.owner:
             return found
+        if (
+            new
+            and new.is_broken
+            and not was.source.is_broken
+            and was.definition.name.encode() in new.data
+        ):
+            return None
         return self._namesake(was) or self._renamed(was)
 
     def _namesake(self, was: Place) -> Place | None:
@@ -145,7 +157,8 @@ class Follower:
         here = [place for place in candidates if place.source is new]
         if was.source.language in DATA_LANGUAGES:
             equal = [place for place in candidates if _is_twin(was, place)]
-            return here[0] if len(here) == 1 else next(iter(equal), None)
+            is_distinct = len(equal) == 1 and was.bag().total() >= _MIN_DISTINCT
+            return here[0] if len(here) == 1 else equal[0] if is_distinct else None
         imported = [place for place in candidates if new and _is_imported_by(new, place)]
         if len(imported) == 1:
             return imported[0]

@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node, QueryCursor
@@ -19,6 +20,8 @@ class Import(NamedTuple):
     alias: str
     module: str
     name: str
+    form: str = ""
+    """What else decides its meaning: the `*` of `import * as a`, or a `#[cfg]` attribute."""
 
 
 class Imported(NamedTuple):
@@ -72,7 +75,7 @@ def _script(node: Node) -> Iterator[Import]:
         return
     whole, _, members = re.sub(r"//.*|/\*.*?\*/", "", text_of(clause)).partition("{")
     for alias in re.findall(r"[\w$]+", whole)[-1:]:
-        yield Import(alias, module[0], "")
+        yield Import(alias, module[0], "", "*" if "*" in whole else "")
     for member in members.split(","):
         if words := [word for word in re.findall(r"[\w$]+", member) if word not in ("as", "type")]:
             yield Import(words[-1], module[0], words[0])
@@ -91,6 +94,8 @@ def _java(node: Node) -> Iterator[Import]:
 
 def _rust(node: Node) -> Iterator[Import]:
     is_public = node.named_children[0].type == "visibility_modifier"
+    before = node.prev_named_sibling
+    form = "".join(text_of(before).split()) if before and before.type == "attribute_item" else ""
     pending = [("pub " if is_public else "", node.child_by_field_name("argument"))]
     while pending:
         prefix, use = pending.pop()
@@ -104,7 +109,7 @@ def _rust(node: Node) -> Iterator[Import]:
         else:
             full = prefix + (path if use.type == "use_as_clause" else text_of(use))
             module, _, name = full.removesuffix("::self").rpartition("::")
-            yield Import(text_of(use.child_by_field_name("alias")) or name, module, name)
+            yield Import(text_of(use.child_by_field_name("alias")) or name, module, name, form)
 
 
 _READERS: dict[str, tuple[str, Callable[[Node], Iterator[Import]]]] = {
@@ -125,6 +130,7 @@ _READERS: dict[str, tuple[str, Callable[[Node], Iterator[Import]]]] = {
 _PACKAGE_FILE = re.compile(r"(?:(?:^|/)(?:__init__|index|mod|lib))?\.\w+$")
 
 
+@lru_cache(maxsize=4096)
 def module_path(importer: str, module: str) -> str:
     """The end of the path, without a suffix, where a module would be in the repository."""
     folder, family = posixpath.dirname(importer), family_of(importer)
@@ -143,6 +149,7 @@ def module_path(importer: str, module: str) -> str:
     return posixpath.normpath(path).removeprefix(".")
 
 
+@lru_cache(maxsize=16384)
 def closeness(path: str, module: str) -> int:
     """2 if `path` is the module, 1 if it lies inside it (and may be re-exported), else 0."""
     if family_of(path) == "go":

@@ -50,7 +50,9 @@ def _without_trailing_comma(children: list[Node]) -> list[Node]:
 def _without(*kinds: str, is_marked: bool = True) -> Rule:
     def rule(node: Node) -> Parts:
         children = _without_trailing_comma(node.children)
-        return [child for child in children if child.type not in kinds], is_marked
+        return [
+            child for child in children if child.type not in kinds or child.has_error
+        ], is_marked
 
     return rule
 
@@ -141,6 +143,7 @@ def _script_program(node: Node) -> Parts:
         child
         for child in node.children
         if child.type != "import_statement"
+        or child.has_error
         or not any(part.type == "import_clause" for part in child.named_children)
     ], False
 
@@ -282,7 +285,7 @@ RULES: Mapping[str, Rules] = {
     "json": {"document": _bare, "string": _quoted, "object": _without(",")},
     "yaml": {
         **_each("stream flow_node plain_scalar", _bare),
-        "document": _without("..."),
+        "document": _without("---", "..."),
         "block_scalar": _spelt(literals.yaml_block),
         **_each(
             "string_scalar single_quote_scalar double_quote_scalar", _spelt(literals.yaml_string)

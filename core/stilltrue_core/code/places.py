@@ -19,23 +19,25 @@ from stilltrue_core.code.tokens import MARKS, Tokens, lines_of, tokens_of
 _WORD = re.compile(r"\w+")
 _SMALL_CLASS_WORDS = 60
 _GUARDS = ("condition", "key", "function", "constructor", "subject", "pattern")
+_VALUE_TESTS = frozenset({
+    "match_expression", "switch_statement", "switch_case", "expression_switch_statement",
+    "expression_case", "except_clause", "for_expression", "enhanced_for_statement",
+})  # fmt: skip
 _GUARDS_BY_NODE = {
+    **dict.fromkeys(_VALUE_TESTS, ("value", "condition")),
     **dict.fromkeys(("for_statement", "for_in_statement"), ("left", "right", "condition")),
-    **dict.fromkeys(
-        "match_expression switch_statement switch_case expression_switch_statement "
-        "expression_case except_clause for_expression enhanced_for_statement".split(),
-        ("value", "condition"),
-    ),
     **dict.fromkeys(("assignment", "assignment_expression"), ("left",)),
     **dict.fromkeys(("variable_declarator", "keyword_argument"), ("name",)),
 }
-_GUARD_CLAUSES = frozenset(
-    "with_clause case_pattern for_clause range_clause switch_label catch_formal_parameter".split()
-)
+_GUARD_CLAUSES = frozenset({
+    "with_clause", "case_pattern", "for_clause", "range_clause", "switch_label",
+    "catch_formal_parameter",
+})  # fmt: skip
 _TRANSPARENT = BLOCKS | {
     "parenthesized_expression", "statement_block", "export_statement", "decorated_definition",
     "expression_statement", "tuple", "expression_list", "concatenated_string", "string",
-    "variable_declaration", "lexical_declaration",
+    "variable_declaration", "lexical_declaration", "document", "formal_parameters",
+    "required_parameter",
 }  # fmt: skip
 
 
@@ -61,11 +63,14 @@ class Place:
         """Lines that hold the head of a definition hold its decorators too."""
         start_byte, end_byte = source.line_starts[start - 1], source.line_starts[end] - 1
         code = _code_bytes(source, start_byte, end_byte)
+        if not source.data[start_byte:end_byte].strip():
+            # Blank lines say nothing themselves, so they stand for what they are in.
+            around = enclosing(source, start_byte, end_byte)
+            return cls.of_definition(source, around[0]) if around else cls.of_file(source)
         if code is None:
             return cls(source, start_byte, end_byte)
         for definition in enclosing(source, code[0], code[0] + 1)[::-1]:
-            name = definition.node.child_by_field_name("name") or definition.node
-            if code[0] <= name.start_byte < end_byte:
+            if code[0] <= definition.name_byte < end_byte:
                 if _is_only(source, definition, start_byte, end_byte):
                     return cls.of_definition(source, definition)
                 return cls(source, min(start_byte, definition.start_byte), end_byte)
@@ -100,7 +105,9 @@ class Place:
 
     @property
     def tokens(self) -> list[str]:
-        return tokens_of(self.source).between(self.start_byte, self.end_byte)
+        tokens, extent = tokens_of(self.source), (self.start_byte, self.end_byte)
+        first, last = self.source.remember(extent, lambda: tokens.within(*extent))
+        return tokens.texts[first:last]
 
     @property
     def imports(self) -> set[Import]:
@@ -117,7 +124,10 @@ class Place:
             return self.definition.parent
         code = _code_bytes(self.source, self.start_byte, self.end_byte)
         around = enclosing(self.source, *(code or (self.start_byte, self.end_byte)))
-        return around[0] if around and not self.is_file else None
+        if not around or self.is_file:
+            return None
+        spills = self.start < around[0].start or self.end > around[0].end
+        return None if spills and not around[1:] and self.imports else around[0]
 
     def holds(self, other: "Place") -> bool:
         is_inside = self.start_byte <= other.start_byte and other.end_byte <= self.end_byte
@@ -163,7 +173,7 @@ class Place:
 
     def setting(self) -> tuple[str, ...]:
         """The conditions, loops, calls and keys that it stands under, inside its function."""
-        key = ("setting", self.start_byte, self.end_byte)
+        key = ("setting", self.start_byte, self.end_byte, self.definition)
         return self.source.remember(key, lambda: tuple(_setting(self)))
 
 
@@ -199,6 +209,11 @@ def _is_only(source: Source, definition: Definition, start_byte: int, end_byte: 
     tokens = tokens_of(source)
     if definition.end_byte > end_byte and tokens.words(end_byte, definition.end_byte):
         return False
+    if (
+        Place(source, start_byte, end_byte).imports
+        - Place.of_definition(source, definition).imports
+    ):
+        return False
     sides = (start_byte, definition.start_byte), (definition.end_byte, end_byte)
     rest = {word for side in sides if side[0] < side[1] for word in tokens.words(*side)}
     return rest <= {",", ";"} and not (definition.scope and definition.kind == "field")
@@ -211,7 +226,8 @@ def _setting(place: Place) -> Iterator[str]:
     tokens = tokens_of(place.source)
     functions = [d for d in enclosing(place.source, *code) if d.kind == "function"]
     outer = next((d.node for d in functions if d is not place.definition), place.source.root)
-    for byte in code[:1] if place.definition else (code[0], code[1] - 1):
+    last = tokens.starts[tokens.within(*code)[1] - 1]
+    for byte in code[:1] if place.definition else (code[0], last):
         target = outer.descendant_for_byte_range(byte, byte + 1)
         node = outer.child_with_descendant(target) if target and target != outer else None
         for _ in range(MAX_DEPTH):
@@ -220,7 +236,8 @@ def _setting(place: Place) -> Iterator[str]:
             if place.definition and code[0] <= node.start_byte:
                 break
             child = node.child_with_descendant(target)
-            is_inside = code[0] <= node.start_byte and node.end_byte <= code[1]
+            own = _code_bytes(place.source, node.start_byte, node.end_byte) or code
+            is_inside = code[0] <= own[0] and own[1] <= code[1]
             if child and not is_inside and node.type not in _TRANSPARENT:
                 yield from _guards(node, child, tokens)
             node = child

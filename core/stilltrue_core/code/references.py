@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from stilltrue_core.code.definitions import CONSTRUCTORS, Definition
@@ -21,11 +22,13 @@ _MAX_REFERENCES = 600
 _MAX_OVERLOADS = 8
 _NAME = re.compile(r"[\w$#]+(?<![#])")
 _SELF = frozenset({"self", "this", "cls", "Self"})
-_GO_WORDS = frozenset(
-    "break case chan const continue default defer else for func go if interface map package range "
-    "return select struct switch type var any append bool byte cap copy delete error false float64 "
-    "int int32 int64 len make new nil panic rune string true uint uint32 uint64 _".split()
-)
+_GO_WORDS = frozenset({
+    "case", "chan", "const", "default", "defer", "func", "go", "interface", "map", "package",
+    "range", "select", "struct", "switch", "type", "var", "any", "append", "bool", "byte", "cap",
+    "copy", "delete", "error", "false", "float64", "int", "int32", "int64", "len", "make", "new",
+    "nil", "panic", "rune", "string", "true", "uint", "uint32", "uint64", "_",
+    "if", "else", "for", "return", "break", "continue",
+})  # fmt: skip
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|examples?|docs?|vendor|node_modules|dist)/"
     r"|(?:^|/)test_|[._](?:test|spec|min|d)\.\w+$|\.pyi$"
@@ -46,6 +49,7 @@ def source_at(tree: Tree, path: str) -> Source | None:
     return None if text is None else parse(path, text)
 
 
+@lru_cache(maxsize=4096)
 def is_peripheral(path: str) -> bool:
     """Tests, examples, stubs and built copies repeat the names of the code that matters."""
     return _TEST_PATH.search(path) is not None
@@ -65,7 +69,16 @@ def footprint(note: str, anchors: Sequence[Place], tree: Tree) -> list[Place]:
 
 
 def used_by(place: Place, tree: Tree) -> list[Place]:
-    return list(_Resolver(place, tree).used())
+    """What the code at a place names. The name in the head of a definition is no use of it."""
+    return [
+        found
+        for found in _Resolver(place, tree).used()
+        if not (found.source is place.source and _is_declared_in(place, found.definition))
+    ]
+
+
+def _is_declared_in(place: Place, definition: Definition | None) -> bool:
+    return definition is not None and place.start_byte <= definition.name_byte < place.end_byte
 
 
 def _relevant_members(owner: Place, anchors: Sequence[Place], note: str) -> list[Place]:

@@ -10,11 +10,12 @@ _WORD = re.compile(r"\w+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|es|ed|[sye])$")
 _QUALIFIERS = frozenset({"max", "min", "num", "defau", "secon", "sec", "count"})
 _STEM_LENGTH = 5
-_COMMON = frozenset(
-    "the and for not that this with from are was has its when only then than any all but can into "
-    "does also each never which self retur none true false def const let var funct class else you "
-    "use uses new get set one".split()
-)
+_COMMON = frozenset({
+    "the", "and", "for", "not", "that", "this", "with", "from", "are", "was", "has", "its",
+    "when", "only", "then", "than", "any", "all", "but", "can", "into", "does", "also", "each",
+    "never", "which", "self", "retur", "none", "true", "false", "def", "const", "let", "var",
+    "funct", "class", "else", "you", "use", "uses", "new", "get", "set", "one",
+})  # fmt: skip
 _MOST = 12.0
 
 

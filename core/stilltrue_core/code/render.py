@@ -316,11 +316,8 @@ def _heads(
     if place is None or not run:
         return []
     byte = place.source.line_starts[side[run[0]].number] - 2
-    names = [
-        d.node.child_by_field_name("name") or d.node
-        for d in enclosing(place.source, byte, byte + 1)[:3]
-    ]
-    lines = {place.source.line_at(name.start_byte) for name in names}
+    around = enclosing(place.source, byte, byte + 1)[:3]
+    lines = {place.source.line_at(definition.name_byte) for definition in around}
     return sorted(positions[line] for line in lines if positions.get(line, run.start) < run.start)
 
 

@@ -175,7 +175,9 @@ def _at(was: Place, new: Source, index: int, view: View) -> Followed:
     before, after = view(was.source), view(new)
     first, last = before.within(was.start_byte, was.end_byte)
     exact = Place(new, *after.bytes_of(index, index + last - first))
-    place = _lines_place(new, exact.start, exact.end)
+    lines = _lines_place(new, exact.start, exact.end)
+    head = Place.of_lines(new, exact.start, exact.end).start_byte
+    place = Place(new, min(head, lines.start_byte), lines.end_byte)
     start, stop = after.within(place.start_byte, place.end_byte)
     stop = max(stop, index + last - first)
     is_alone = (
@@ -210,11 +212,7 @@ def _moved(was: Place, follower: Follower, scope: Place | None, view: View) -> F
             place, is_equal = _at(was, source, index, view)
             # The other file may always have had a copy, unless the old code now calls this one.
             home = place and place.scope
-            is_proven = (
-                new is None
-                or (home is None and was.scope is None)
-                or (home and home.name in called)
-            )
+            is_proven = new is None or (home and home.name in called)
             return Followed(place, is_equal and bool(is_proven))
     return Followed(None)
 

@@ -36,12 +36,16 @@ class Source:
         self.path = path
         self.original = text
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        self.data = text.encode(errors="replace")
-        self.lines = text.removesuffix("\n").split("\n")
+        # Evidence is stored as text, which can hold neither NUL nor half a surrogate pair.
+        self.data = text.replace("\0", "\u2400").encode(errors="replace")
+        self.lines = self.data.decode().removesuffix("\n").split("\n")
         self.language = _readable_language(path, self.data)
         self.root: Node | None = None
         if self.language:
             self.root = Parser(grammar(self.language)).parse(self.data).root_node
+        if self.language == "yaml" and self.root and self.root.has_error:
+            # This grammar stops at the first error, as in a Helm template, and drops the rest.
+            self.language = self.root = None
         self._remembered: dict[Hashable, Any] = {}
 
     @cached_property

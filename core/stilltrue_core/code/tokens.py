@@ -19,9 +19,10 @@ from stilltrue_core.code.syntax import Source
 
 OPEN, CLOSE, CLOSE_BLOCK = "\2", "\3", "\4"
 MARKS = frozenset({OPEN, CLOSE, CLOSE_BLOCK})
-_FREE_INDENTATION = frozenset(
-    "c h cc cpp hpp cs kt kts swift php rb css scss less sql tf proto gradle xml html".split()
-)
+_FREE_INDENTATION = frozenset({
+    "c", "h", "cc", "cpp", "hpp", "cs", "kt", "kts", "swift", "php", "rb", "css", "scss",
+    "less", "sql", "tf", "proto", "gradle", "xml", "html",
+})  # fmt: skip
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 Range = tuple[int, int]
@@ -79,7 +80,7 @@ class Tokens:
 def tokens_of(source: Source) -> Tokens:
     if source.root is None:
         return lines_of(source)
-    return source.remember("tokens", _Reader(source).read)
+    return source.remember("tokens", lambda: _Reader(source).read())
 
 
 def lines_of(source: Source) -> Tokens:
@@ -111,7 +112,7 @@ def _add_lines(
 
 
 def _decode(data: bytes) -> str:
-    return data.decode(errors="replace").replace("\0", "\1")
+    return data.decode(errors="replace")
 
 
 class _Reader:
@@ -166,7 +167,7 @@ class _Reader:
         if token.text is None:
             tokens.comments.append((token.start, token.end))
         else:
-            tokens.add(token.text.replace("\0", "\1"), token.start, token.end)
+            tokens.add(token.text, token.start, token.end)
 
     @staticmethod
     def _close(tokens: Tokens, opener: int, mark: str) -> None:
