@@ -64,10 +64,8 @@ class StackState:
         try:
             record = json.loads(state_path(home).read_text())
             # A copy of a home must not take the original's stack for its own.
-            return (
-                cls(**record) if record.pop("home", None) in (None, str(home.resolve())) else None
-            )
-        except (OSError, ValueError, TypeError):
+            return cls(**record) if record.pop("home") == str(home.resolve()) else None
+        except (OSError, ValueError, TypeError, KeyError):
             return None
 
 
