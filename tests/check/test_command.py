@@ -111,6 +111,26 @@ def test_since_reports_what_a_branch_broke_by_code_or_by_text(tmp_path):
         run(tmp_path, "--since", "--all")
 
 
+def test_no_program_that_the_repository_names_is_run(tmp_path):
+    text = "Use `CartStore`.\n"
+    commit(tmp_path, "Start", SHOP | {"AGENTS.md": text, ".gitattributes": "* filter=x diff=x"})
+    for key in ("filter.x.clean", "diff.x.textconv", "core.fsmonitor"):
+        git(tmp_path, "config", key, "touch ran; cat")
+    write(tmp_path, {"web/src/index.ts": "\n"})
+    assert lines(check(tmp_path, "--since", "HEAD")) == [1]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_removed_file_that_a_command_writes_is_no_finding(tmp_path):
+    files = {
+        "AGENTS.md": "The contract is `docs/api.json`.\n",
+        "export.sh": "dump -o docs/api.json",
+    }
+    commit(tmp_path, "Start", SHOP | files | {"docs/api.json": "{}"})
+    commit(tmp_path, "Stop tracking it", {"docs/api.json": None})
+    assert lines(check(tmp_path)) == []
+
+
 def test_since_head_works_for_the_first_commit(tmp_path):
     write(tmp_path, SHOP | {"AGENTS.md": GONE})
     git(tmp_path, "init", "-q")

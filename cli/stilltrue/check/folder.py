@@ -2,8 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -22,11 +24,26 @@ _NEVER_WALKED = frozenset({".git", ".hg", ".venv", "node_modules", "__pycache__"
 _MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 
 
+class LazyTree(MemoryTree):
+    """A tree whose texts are loaded when first needed. Where `load` gives None, one is skipped."""
+
+    def __init__(self, paths: Iterable[str], load: Callable[[str], str | None]) -> None:
+        self._listed = frozenset(paths)
+        self._load = cache(load)
+        super().__init__({}, self._listed)
+
+    def read(self, path: str) -> str | None:
+        return self._load(path) if path in self._listed else None
+
+    def is_skipped(self, path: str) -> bool:
+        return path in self._listed and self._load(path) is None
+
+
 @dataclass(frozen=True)
 class Folder:
     root: Path
     is_git: bool
-    tree: MemoryTree
+    tree: LazyTree
     links: Mapping[str, str]
     """The symlinks that stay inside the folder, and the paths that they end at."""
 
@@ -57,8 +74,17 @@ def open_folder(path: Path) -> Folder:
         listed.add(path.relative_to(root).as_posix())
     if len(listed) > MAX_FILES:
         raise TooLarge(f"{root} holds over {MAX_FILES:,} files.")
-    texts, links, skipped = _read_all(root, listed)
-    return Folder(root, top is not None, MemoryTree(texts, skipped | elsewhere), links)
+    regular, others = _sort_out(root, listed)
+    tree = LazyTree(
+        regular | others | elsewhere, lambda at: _read(root / at) if at in regular else None
+    )
+    targets = {at: Path(os.path.realpath(root / at)) for at in others}
+    links = {
+        at: target.relative_to(root).as_posix()
+        for at, target in targets.items()
+        if target != root / at and target.is_relative_to(root)
+    }
+    return Folder(root, top is not None, tree, links)
 
 
 def encoding_of(data: bytes) -> str:
@@ -112,22 +138,18 @@ def _walk(root: Path, folder: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> 
             yield from _walk(root, path, ignores) if is_folder else [path]
 
 
-def _read_all(root: Path, paths: set[str]) -> tuple[dict[str, str], dict[str, str], set[str]]:
-    texts, links, skipped = {}, {}, set()
+def _sort_out(root: Path, paths: set[str]) -> tuple[set[str], set[str]]:
+    """Of the paths that exist, the regular files, and the symlinks and submodules."""
     # Git still lists the files of a folder that has since been replaced by a symlink.
     folders = {path.rpartition("/")[0] for path in paths}
-    diverted = {it for it in folders if os.path.realpath(root / it) != str(root / it)}
+    direct = {it for it in folders if os.path.realpath(root / it) == str(root / it)}
+    regular: set[str] = set()
+    others: set[str] = set()
     for path in paths:
-        file = root / path
-        text = None if path.rpartition("/")[0] in diverted else _read(file)
-        if text is not None:
-            texts[path] = text
-        elif os.path.lexists(file):
-            skipped.add(path)
-            target = Path(os.path.realpath(file))
-            if target != file and target.is_relative_to(root):
-                links[path] = target.relative_to(root).as_posix()
-    return texts, links, skipped
+        with suppress(OSError):
+            is_regular = stat.S_ISREG(os.lstat(f"{root}/{path}").st_mode)
+            (regular if is_regular and path.rpartition("/")[0] in direct else others).add(path)
+    return regular, others
 
 
 def _read(file: Path) -> str | None:

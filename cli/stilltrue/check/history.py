@@ -16,7 +16,16 @@ from stilltrue_core.instructions.repository import is_prose, is_test
 
 MAX_COMMITS = 20_000
 _MAX_FILES_READ = 20
+_MAX_PATHSPECS = 1_000
 _BLAMED_LINE = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
+
+
+def filters_off(root: Path) -> list[str]:
+    """Options that keep git from piping the working tree's files through configured programs."""
+    keys = os.fsdecode(run_git(root, "config", "--list", "--name-only", "-z")).split("\0")
+    drivers = sorted({key.rpartition(".")[0] for key in keys if key.startswith("filter.")})
+    settings = (f"{it}.{key}" for it in drivers for key in ("clean=", "process=", "required=false"))
+    return [word for setting in settings for word in ("-c", setting)]
 
 
 class GitHistory:
@@ -25,6 +34,7 @@ class GitHistory:
         self._root = root
         self._tree = tree
         self._tip = (commit,) if commit else ()
+        self._options = filters_off(root)
         self._ask = cache(self._git)
         self._blame = cache(self._read_blame)
 
@@ -57,7 +67,12 @@ class GitHistory:
         if commit is None:
             return None
 
-        holders = self._ask("grep", "-lwFIz", "-e", name, commit, "--").split("\0")
+        # No file has the name now, so only one that has changed since can have had it.
+        changed = [path for path in self._changed_since(commit) if not is_prose(path)]
+        if not changed:
+            return None
+        within = changed if len(changed) <= _MAX_PATHSPECS else []
+        holders = self._git("grep", "-lwFIz", "-e", name, commit, "--", *within).split("\0")
         paths = [path.partition(":")[2] for path in holders if path and not is_prose(path)]
         for path in sorted(paths, key=is_test)[:_MAX_FILES_READ]:
             text = self._text_at(commit, path) or ""
@@ -69,12 +84,14 @@ class GitHistory:
         commit = self._written_in(file, first, last) if paths else None
         if commit is None:
             return {}
-        options = ("--name-only", "--no-renames", "--diff-filter=M", "-z")
-        changed = self._ask("diff-tree", "-r", *options, commit, *(self._tip or ["HEAD"])).split(
-            "\0"
-        )
-        changed += self._uncommitted("M")
+        changed = self._changed_since(commit)
         return {at: text for at in paths if at in changed and (text := self._text_at(commit, at))}
+
+    def _changed_since(self, commit: str) -> list[str]:
+        """The files of `commit` that have been edited or removed."""
+        options = ("-r", "--name-only", "--no-renames", "--diff-filter=MD", "-z")
+        committed = self._ask("diff-tree", *options, commit, *(self._tip or ["HEAD"]))
+        return [*committed.split("\0")[:-1], *self._uncommitted("MD")]
 
     def _uncommitted(self, change: str) -> list[str]:
         if self._tip:
@@ -149,6 +166,8 @@ class GitHistory:
 
     def _git(self, *args: str, input: str = "") -> str:
         try:
-            return os.fsdecode(run_git(self._root, *args, input=input.encode(), offline=True))
+            return os.fsdecode(
+                run_git(self._root, *self._options, *args, input=input.encode(), offline=True)
+            )
         except InvalidInput:
             return ""

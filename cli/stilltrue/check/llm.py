@@ -72,7 +72,8 @@ class _Hearing:
         if self._failure:
             unanswered = len(questions) - len(self._opinions.outcomes)
             self._opinions.notes.append(
-                f"The LLM did not answer on {unanswered} of {len(questions)} claims: {self._failure}"
+                f"The LLM did not answer on {unanswered} of {len(questions)} claims: "
+                f"{self._failure}"
             )
 
     async def _hear(self, case: Case, note: str, evidence: Evidence) -> None:

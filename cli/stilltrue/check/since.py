@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass
 
-from stilltrue.check.folder import Folder, decoded
+from stilltrue.check.folder import Folder, LazyTree, decoded
+from stilltrue.check.history import filters_off
 from stilltrue.git import run_git
-from stilltrue_core.code.trees import MemoryTree
 from stilltrue_core.errors import InvalidInput
 
 _REGULAR_FILE = b"100"
@@ -14,7 +14,7 @@ _REGULAR_FILE = b"100"
 @dataclass(frozen=True)
 class Base:
     commit: str
-    tree: MemoryTree
+    tree: LazyTree
 
 
 def base_of(folder: Folder, ref: str) -> Base | None:
@@ -26,15 +26,15 @@ def base_of(folder: Folder, ref: str) -> Base | None:
     entries = {os.fsdecode(path): about.split() for about, path in rows}
     differing = _list(folder, "diff-index", "--name-only", "--no-renames", "-z", commit, "--")
     changed = set(map(os.fsdecode, differing))
-    texts = {path: folder.tree.read(path) for path in entries if path not in changed}
     blobs = {
         path: name
         for path, (mode, _, name) in entries.items()
         if path in changed and mode.startswith(_REGULAR_FILE)
     }
-    texts |= dict(zip(blobs, _read_blobs(folder, list(blobs.values())), strict=True))
-    readable = {path: text for path, text in texts.items() if text is not None}
-    return Base(commit, MemoryTree(readable, entries.keys() - readable.keys()))
+    old = dict(zip(blobs, _read_blobs(folder, list(blobs.values())), strict=True))
+    return Base(
+        commit, LazyTree(entries, lambda at: old.get(at) if at in changed else folder.tree.read(at))
+    )
 
 
 def _merge_base(folder: Folder, ref: str) -> str:
@@ -51,7 +51,7 @@ def _merge_base(folder: Folder, ref: str) -> str:
 
 
 def _list(folder: Folder, *args: str) -> list[bytes]:
-    return run_git(folder.root, *args, offline=True).split(b"\0")[:-1]
+    return run_git(folder.root, *filters_off(folder.root), *args, offline=True).split(b"\0")[:-1]
 
 
 def _read_blobs(folder: Folder, names: list[bytes]) -> list[str | None]:

@@ -35,7 +35,7 @@ class Absence:
     def judge(self) -> Outcome:
         if self._is_import_specifier() or self._is_sibling_checkout():
             return Outcome("skipped", "path", self.mention)
-        if self._former and self._is_plainly_that(self._former):
+        if self._former and self._is_plainly_that(self._former) and not self._is_an_output():
             return missing(self.scope, self.mention, self._former, "contradicted")
         if wording.is_placeholder(self.mention.text) or self._is_made_or_ignored():
             return Outcome("skipped", "path", self.mention)
@@ -85,8 +85,16 @@ class Absence:
         if "/" in self._tail:
             return former in self.targets or bool(self._rooted) or not self._is_plain
         claim = self.scope.claim
-        is_used = heads(claim, self.mention) or claim.kind == "shell"
+        is_listed = heads(claim, self.mention) and not wording.is_hypothetical(claim, self.mention)
+        is_used = is_listed or claim.kind == "shell"
         return is_used and former in self.targets and self.scope.repo.removed.is_folder(former)
+
+    def _is_an_output(self) -> bool:
+        written = re.compile(
+            rf"(?:-o|--out[\w-]*|>)[ =]+[\"']?(?:\./)?{re.escape(self._tail)}(?![\w.])"
+        )
+        repo = self.scope.repo
+        return any(written.search(repo.text(path)) for path in repo.code_containing(self._tail))
 
     def _cites_code(self) -> bool:
         is_source = suffix_of(self._tail) in SOURCE_SUFFIXES

@@ -12,7 +12,7 @@ from stilltrue_core.instructions.model import Claim, InstructionFile
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LONE_TAG = re.compile(r"^[ \t]*</?[\w-]+(?: [^<>\n]*)?>[ \t]*$", re.MULTILINE)
 _SHELLS = {"", "bash", "sh", "shell", "zsh", "console", "fish", "env", "dotenv", "shell-session"}
 _DRAWINGS = _SHELLS | {"text", "txt", "plaintext", "plain", "tree"}

@@ -104,7 +104,7 @@ class Layout:
         return [found for found in spellings if found]
 
     def likely_meant(self, path: str) -> list[str]:
-        """What differs from a missing path in letter case, in left-out folders, or in its folder."""
+        """What differs from a missing path in letter case, or only in its folders."""
         folder, _, name = path.rpartition("/")
         recased = [child for child in self.children(folder) if child.lower() == name.lower()]
         namesakes = self.ending_in(name)

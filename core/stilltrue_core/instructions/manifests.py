@@ -76,7 +76,7 @@ class Manifests:
     @cached_property
     def programs(self) -> dict[str, str]:
         """The programs that the repository's packages install, and the files that say so."""
-        tables = {
+        tables: dict[str, list[tuple[str, ...]]] = {
             "pyproject.toml": [("project", "scripts"), ("tool", "poetry", "scripts")],
             "package.json": [("bin",)],
         }

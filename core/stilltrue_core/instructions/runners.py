@@ -62,7 +62,8 @@ def _just_recipes(repo: Repository, path: str) -> list[str]:
 def _tasks(repo: Repository, path: str) -> list[str]:
     tasks = repo.manifests.table(path, "tasks")
     aliases = [repo.manifests.value(path, "tasks", name, "aliases") for name in tasks]
-    names = [*tasks, *(str(alias) for some in aliases if isinstance(some, list) for alias in some)]
+    listed = (alias for some in aliases if isinstance(some, list) for alias in some)
+    names = [*tasks, *(alias for alias in listed if isinstance(alias, str))]
     return names + [ANYTHING] * bool(repo.manifests.table(path, "includes") or not tasks)
 
 

@@ -61,7 +61,7 @@ def check_stack(scope: Scope) -> Iterator[Outcome]:
 
 def _technologies(scope: Scope) -> Iterator[Outcome]:
     claim = scope.claim
-    if claim.kind == "code":
+    if claim.kind == "code" or (claim.kind == "shell" and not claim.language):
         return
     for found in _TECHNOLOGY.finditer(claim.text):
         if claim.text.count('"', 0, found.start()) % 2:

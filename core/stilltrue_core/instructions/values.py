@@ -151,7 +151,9 @@ def _check_line_length(scope: Scope, stated: Mention) -> Outcome:
     )
     if not configured or could_be_default:
         return Outcome("abstained", "value", stated)
-    path = min(configured, key=lambda it: posixpath.dirname(it) != scope.claim.file.folder)
+    path = min(
+        configured, key=lambda it: (posixpath.dirname(it) not in scope.home[:1], "/." in f"/{it}")
+    )
     lengths = {length for found in configured.values() for length in found}
     reason = f"{path} sets the line length to {configured[path][0]}."
     anchors = (repo.place_of(path, configured[path][0]),)

@@ -15,8 +15,10 @@ Version = tuple[int, ...]
 _NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}(?!\d)"
 _STATED = re.compile(
     rf"(?<![\w/.-])(?P<name>[A-Za-z@][\w/@-]*(?:\.js| CSS)?)[*`]*(?: versions?)?[*`]*:?[*`]*"
-    rf"(?: | ?\(?(?=[v>≥^]))[*`]*(?P<floor>>= ?|≥ ?|\^)?v?(?P<version>{_NUMBER})(?P<plus>\+| or (?:later|newer|higher|above))?"
-    rf"(?![\w%]|\.\d|-\w| (?:spaces?|files?|tests?|times)\b)(?:(?:,| and)? ?< ?(?P<below>{_NUMBER}))?"
+    r"(?: | ?\(?(?=[v>≥^]))[*`]*(?P<floor>>= ?|≥ ?|\^)?v?"
+    rf"(?P<version>{_NUMBER})(?P<plus>\+| or (?:later|newer|higher|above))?"
+    r"(?![\w%]|\.\d|-\w| (?:spaces?|files?|tests?|times)\b)"
+    rf"(?:(?:,| and)? ?< ?(?P<below>{_NUMBER}))?"
 )
 _ALIASES = {"next.js": "next", "tailwind": "tailwindcss", "tailwind css": "tailwindcss"}
 _RUNTIMES = {

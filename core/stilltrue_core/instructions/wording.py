@@ -27,12 +27,14 @@ _DENIED_AFTER = re.compile(
 )
 _DENYING_CONTEXT = re.compile(
     r"\b(?:do not|don[’']?ts?|never|avoid|anti-?patterns?|bad|wrong|incorrect|forbidden|removed"
-    r"|deprecated|no longer|planned|future|roadmap|proposed|changelog)\b|^\W*(?:before|old)\W*$|[❌✗🚫]",
+    r"|deprecated|no longer|planned|future|roadmap|proposed|changelog)\b"
+    r"|^\W*(?:before|old)\W*$|[❌✗🚫]",
     re.IGNORECASE,
 )
 _EXAMPLE = re.compile(
     r"\b(?:e\.?g|for (?:example|instance)|such as|like|say|imagine|suppose|naming|named|name|might"
-    r"|would|could|sample|good)\b|\bexamples?\b[^:]{0,20}:|\bexample\W*$|\b(?:if|when|whether)\b[^,]*$",
+    r"|would|could|sample|good)\b|\bexamples?\b[^:]{0,20}:|\bexample\W*$"
+    r"|\b(?:if|when|whether)\b[^,]*$",
     re.IGNORECASE,
 )
 _MADE = re.compile(
@@ -43,7 +45,8 @@ _MADE = re.compile(
     re.IGNORECASE,
 )
 _EXAMPLE_CONTEXT = re.compile(
-    r"\b(?:e\.g|examples?|naming|templates?|such as|adding|creating|create|new|output|generat\w+)\b",
+    r"\b(?:e\.g|examples?|naming|templates?|such as|adding|creating|create|new|output"
+    r"|generat\w+|recommended|suggested|typical|your)\b",
     re.IGNORECASE,
 )
 _NAMING = re.compile(
