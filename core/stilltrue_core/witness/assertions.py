@@ -58,7 +58,12 @@ class Assertion:
         is_extreme = any(
             word.endswith("est") and stems(word) - _NOT_EXTREMES for word in self.words
         )
-        return self.negation is not None or is_extreme or not _ABSOLUTES.isdisjoint(self.words)
+        return (
+            not self.affirmed
+            or "never" in self.words
+            or is_extreme
+            or not _ABSOLUTES.isdisjoint(self.words)
+        )
 
     @cached_property
     def affirmed(self) -> tuple[Token, ...]:

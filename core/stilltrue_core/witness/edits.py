@@ -27,6 +27,9 @@ class Edit:
     diverts: bool = False
     """A way out was added or taken away, so later statements may run in other cases."""
 
+    extends: bool = False
+    """There is one more parameter, key or member."""
+
     def __or__(self, other: "Edit") -> "Edit":
         return Edit(
             self.stems | other.stems,
@@ -34,32 +37,63 @@ class Edit:
             self.changed + other.changed,
             self.size + other.size,
             self.diverts or other.diverts,
+            self.extends or other.extends,
         )
 
 
 def edit_between(before: Sequence[Region], after: Sequence[Region]) -> Edit:
-    old, new = ([s for region in side for s in statements_in(region)] for side in (before, after))
-    _undo_renames(old, new)
+    old, new = _statements(before), _statements(after)
+    _undo_renames(old, new, _locals(before), _locals(after))
     pairs = list(_pairs(old, new))
     changed = {was for was, _ in pairs}
     kept = _stems(word for statement in old if statement not in changed for word in statement.words)
     edit = Edit(kept=kept, size=sum(len(statement.words) for statement in (*old, *new)))
     for was, now in pairs:
-        edit |= _edit(was, now, [*old, *new])
+        if was is None and now and _is_new_option(now):
+            edit |= Edit(_stems(now.words) - kept, extends=True)
+        else:
+            edit |= _edit(was, now, [*old, *new])
     return edit
 
 
-def _undo_renames(old: list[Statement], new: list[Statement]) -> None:
-    """A name that gained or lost an underscore, or changed its case style, is the same name."""
-    had, has = (
-        {word for s in side for word in s.words if word.isidentifier()} for side in (old, new)
-    )
+def _statements(regions: Sequence[Region]) -> list[Statement]:
+    """Whole definitions are put in the order of their names, as their own does not matter."""
+    found = [statement for region in regions for statement in statements_in(region)]
+    if any(region.source.root is None or region.widened != region for region in regions):
+        return found
+    return sorted(found, key=lambda statement: statement.definition)
+
+
+def _locals(regions: Sequence[Region]) -> list[str]:
+    return [
+        found.name
+        for region in regions
+        for found in region.source.bindings
+        if found.kind == "local" and region.start <= found.start_byte < region.end
+    ]
+
+
+def _is_new_option(statement: Statement) -> bool:
+    """A parameter, a key or an attribute that is set, which alone changes nothing that was."""
+    if statement.is_entry:
+        return not statement.is_item
+    words = statement.words
+    return words[0] in ("self", "this") and words[2:3] == ["="] and len(words) <= 4
+
+
+def _undo_renames(
+    old: list[Statement], new: list[Statement], old_locals: list[str], new_locals: list[str]
+) -> None:
+    """A local variable under a new name, or a name in another case style, is the same one."""
+    had, has = ({w for s in side for w in s.words if w.isidentifier()} for side in (old, new))
     spellings = {plain(word): word for word in had - has}
+    former = {word: spellings[plain(word)] for word in has - had if plain(word) in spellings}
+    gone = [name for name in dict.fromkeys(old_locals) if name not in has]
+    come = [name for name in dict.fromkeys(new_locals) if name not in had]
+    if len(gone) == len(come):
+        former |= zip(come, gone, strict=True)
     for statement in new:
-        statement.words = [
-            spellings.get(plain(word), word) if word in has - had else word
-            for word in statement.words
-        ]
+        statement.words = [former.get(word, word) for word in statement.words]
 
 
 Pair = tuple[Statement | None, Statement | None]
@@ -103,7 +137,12 @@ def _edit(was: Statement | None, now: Statement | None, everything: list[Stateme
     )
     # That one more thing fails or returns says nothing against the ways that were known.
     touched -= _OUTCOMES if was is None else frozenset()
-    return Edit(touched, changed=max(len(differing), 1), diverts=bool(_EXITS & set(differing)))
+    return Edit(
+        touched,
+        changed=max(len(differing), 1),
+        diverts=bool(_EXITS & set(differing)),
+        extends=was is None and involved[0].is_entry,
+    )
 
 
 def _affected(statement: Statement, everything: list[Statement]) -> list[Statement]:

@@ -50,6 +50,7 @@ _PAST = vocabulary("""
     began came fell grew threw caused failed started stopped turned helped tried fixed showed
 """)
 _BEFORE_A_PARTICIPLE = vocabulary("is are be not isn't or what which whatever")
+_PLATFORMS = vocabulary("linux unix python node")
 _PLACES = vocabulary("on in at behind under inside against")
 _IMPOSING = vocabulary("allows permits recommends imposes demands charges throttles")
 _FIRST_PERSON = vocabulary("we our ours us i my")
@@ -75,7 +76,11 @@ def _proper_nouns(sentence: Sequence[Token]) -> Iterator[str]:
     """Those that say where something happens, as "on Solaris", or who imposes it."""
     words = ["", *(token.word for token in sentence), "", ""]
     for index, token in enumerate(sentence):
-        if token.kind == "word" and token.text.istitle() and token.word not in FUNCTION_WORDS:
+        if (
+            token.kind == "word"
+            and token.text.istitle()
+            and token.word not in FUNCTION_WORDS | _PLATFORMS
+        ):
             previous = words[index - 1] if words[index] == "the" and index else words[index]
             if previous in _PLACES or _IMPOSING & {*words[index + 2 : index + 4]}:
                 yield token.word

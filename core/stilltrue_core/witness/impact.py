@@ -61,20 +61,20 @@ def impact_of(change: Change, note: Note) -> Impact:
     old, new = _by_name(before), _by_name(after)
     named = {plain(name) for name in note.names}
     titles = frozenset(plain(title) for title in before.titles)
+    own = edit_between(before.anchors, after.anchors)
     near = far = Edit()
     for name in (old.keys() | new.keys()) - titles:
         was, now = old.get(name, []), new.get(name, [])
         is_type = any(region.is_type for region in (*was, *now))
-        if is_type and name not in named:
+        if (is_type and name not in named) or not ((was and now) or own.changed):
             continue
         edit = edit_between(was, now)
         if was and now and not is_type and (name in named or edit.size <= _SMALL_HELPER):
             near |= edit
         else:
             far |= edit
-    own = edit_between(before.anchors, after.anchors)
     subjects = titles if len(before.anchors) == len(after.anchors) else frozenset()
-    return Impact(own, near, far.stems - after.stems, subjects)
+    return Impact(own, near, far.stems - after.stems - {"0", "1"}, subjects)
 
 
 def _by_name(side: Side) -> dict[str, list[Region]]:

@@ -10,7 +10,7 @@ from stilltrue_core.code.syntax import text_of
 from stilltrue_core.code.tokens import MARKS, tokens_of
 from stilltrue_core.witness.literals import COLLECTIONS, arguments, callee
 from stilltrue_core.witness.regions import Region, code_of
-from stilltrue_core.witness.words import vocabulary
+from stilltrue_core.witness.words import plain, vocabulary
 
 _PARTS = re.compile(r"_(?:statement|declaration|definition|clause|item|spec|arm|case)$|^decorator$")
 _LISTS = COLLECTIONS | {
@@ -48,6 +48,7 @@ class Statement:
     is_entry: bool = False
     is_item: bool = False
     """An entry with no name of its own."""
+    title: str = ""
     words: list[str] = field(default_factory=list)
 
     @property
@@ -58,6 +59,14 @@ class Statement:
             found += [outer] if outer.is_branch else []
             outer = outer.parent
         return found
+
+    @property
+    def definition(self) -> str:
+        """The name of the outermost definition that it is part of, if it is a constant or function."""
+        outer = self
+        while outer.parent:
+            outer = outer.parent
+        return plain(outer.title)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -76,12 +85,15 @@ def statements_in(region: Region) -> list[Statement]:
     if region.source.root is None:
         owners = {index: Statement() for index in owners}
     skipped: set[int] = set()
+    titles = {d.start_byte: d.name for d in region.definitions if d.kind != "item" and not d.scope}
     for node in region.nodes():
         if span := _ceremony(node):
             skipped.update(range(*tokens.within(*span)))
         if _is_part(node):
             start, end = tokens.within(node.start_byte, node.end_byte)
             part = None if _is_import(node) else _statement(node, owners.get(start))
+            if part and part.parent is loose:
+                part.parent, part.title = None, titles.get(node.start_byte, "")
             owners |= dict.fromkeys(range(start, min(end, last)), part)
     for index, owner in owners.items():
         is_blank = code[tokens.starts[index] : tokens.ends[index]].isspace()

@@ -1,5 +1,6 @@
 """Whether all that a note rests on is confirmed by the new code, or untouched by the change."""
 
+import re
 from collections.abc import Iterable
 
 from stilltrue_core.witness.assertions import Assertion, Note, stems_of
@@ -17,6 +18,9 @@ _LARGEST_EDIT = 0.3
 _LEAST_GROUNDING = 0.3
 _WORDS_BESIDE_VALUES = 4
 _COMMENTARY = stems("comment docstring javadoc jsdoc noqa")
+_COUNTING = re.compile(
+    r"\b(?:only|just|exactly|single|no|two|three|four|five)\b(?! (?:if|when|once|for|after|on)\b)"
+)
 _FILLER = stems("default value use set get new return")
 
 
@@ -57,9 +61,14 @@ def _doubt(note: Note, change: Change, confirmed: list[Reading]) -> str | None:
 def _untouched(claims: list[Assertion], note: Note, impact: Impact, change: Change) -> Finding:
     edit = impact.own
     is_descriptive = any(map(describes_code, claims)) and not note.is_personal
-    if not is_descriptive or (edit.changed and not _is_grounded(claims, change.before)):
+    if not is_descriptive or (
+        (edit.changed or edit.extends) and not _is_grounded(claims, change.before)
+    ):
         return Finding("abstains", "The note says more than the anchored code shows.")
-    is_diverted = edit.diverts and any(claim.is_absolute for claim in claims)
+    is_diverted = any(
+        (edit.diverts and claim.is_absolute) or (edit.extends and _COUNTING.search(claim.prose))
+        for claim in claims
+    )
     if edit.changed >= _LARGEST_EDIT * edit.size or is_diverted:
         return Finding("abstains", "The code changed too much to tell whether the note holds.")
     return Finding("supports", "The change leaves alone the code that the note speaks of.")
