@@ -111,9 +111,7 @@ def report(replay: Replay) -> None:
     print(f"{len(replay.memories):>8} memories at the end")
     print(f"{counts['naive']:>8} naive calls: the memory's own file changed")
     print(f"{counts['watching']:>8} checks: its file or that of a definition it names changed")
-    print(
-        f"{counts['calls']:>8} scorer calls, {counts['own code']} because the function itself changed"
-    )
+    print(f"{counts['calls']:>8} scorer calls, {counts['own code']} for the function's own code")
     if counts["calls"]:
         print(f"{counts['naive'] / counts['calls']:>8.1f} times fewer than naive")
     if replay.seconds:

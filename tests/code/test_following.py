@@ -123,7 +123,7 @@ def test_a_deleted_file_is_not_taken_for_a_sibling_that_resembles_it():
 def test_lines_are_followed_into_a_new_helper():
     lines = "    token = vault.read(user.id, fresh=True)\n    audit.write(user.id, token.kind)\n"
     before = {"a.py": f"def login(user):\n    greet()\n{lines}    done()\n"}
-    after = {"a.py": f"def login(user):\n    greet()\n    auth(user)\n    done()\n\n"}
+    after = {"a.py": "def login(user):\n    greet()\n    auth(user)\n    done()\n\n"}
     after["a.py"] += f"def auth(user):\n{lines}"
     found = evidence(before, after, Anchor("a.py", 3, 4))
     assert found.unchanged

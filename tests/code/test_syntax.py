@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +15,8 @@ FILES = {
         "A B C C.k C.__init__ C.a",
     ),
     "a.js": (
-        "exports.g = function g() {}\nF.prototype.h = () => {}\nconst o = {\n  a: 1,\n  b() {},\n}\n"
+        "exports.g = function g() {}\nF.prototype.h = () => {}\n"
+        "const o = {\n  a: 1,\n  b() {},\n}\n"
         "module.exports = function main() { let local }\nclass K {\n  #x = 1\n}",
         "g F.h o o.a o.b main K K.#x",
     ),
@@ -60,13 +63,14 @@ def test_the_index_of_a_file_is_bounded():
     assert len(names) == MAX_NAMES and max(map(len, names)) <= MAX_NAME_LENGTH
 
 
-def test_the_cache_forgets_the_oldest_parse_when_it_is_full(monkeypatch):
-    first = parse("old.py", "x = 1\n")
-    assert parse("old.py", "x = 1\n") is first
-    monkeypatch.setattr(syntax, "CACHE_BYTES", 3 * first.weight)
+def test_a_full_cache_forgets_the_oldest_parse_that_is_not_in_use(monkeypatch):
+    kept, forgotten = parse("kept.py", "x = 1\n"), weakref.ref(parse("old.py", "x = 1\n"))
+    assert forgotten()
+    monkeypatch.setattr(syntax, "CACHE_BYTES", 3 * kept.weight)
     for n in range(4):
         parse(f"new{n}.py", "x = 1\n")
-    assert parse("old.py", "x = 1\n") is not first
+    assert not forgotten()
+    assert parse("kept.py", "x = 1\n") is kept
 
 
 lines = st.lists(st.sampled_from("abcdefg"), max_size=30)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from tree_sitter import Node, Parser
 
@@ -138,6 +139,8 @@ def _readable_language(path: str, data: bytes) -> Language | None:
 class _Cache:
     def __init__(self) -> None:
         self._sources: OrderedDict[tuple[str, str], Source] = OrderedDict()
+        # One check compares its files by identity, so a parse in use must outlive its eviction.
+        self._in_use: WeakValueDictionary[tuple[str, str], Source] = WeakValueDictionary()
         self._weight = 0
         self._lock = threading.Lock()
 
@@ -147,7 +150,8 @@ class _Cache:
             if source := self._sources.get(key):
                 self._sources.move_to_end(key)
                 return source
-            source = self._sources[key] = Source(path, text)
+            source = self._in_use.get(key) or Source(path, text)
+            self._sources[key] = self._in_use[key] = source
             self._weight += source.weight
             # The last two stay whatever they weigh: they are a file's before and after.
             while self._weight > CACHE_BYTES and len(self._sources) > 2:
