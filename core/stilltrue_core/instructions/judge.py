@@ -88,7 +88,8 @@ def _settle_suspects(judgements: Sequence[Judgement]) -> list[Judgement]:
         if outcome.verdict != "suspect":
             return outcome
         tally = tallies[claim.group, outcome.rule]
-        is_borne_out = tally["holds"] >= 3 * (tally["suspect"] + tally["abstained"])
+        doubtful = tally["suspect"] + tally["abstained"]
+        is_borne_out = tally["holds"] >= (2 if doubtful == 1 else 3 * doubtful)
         return replace(outcome, verdict="contradicted" if is_borne_out else "abstained")
 
     return [
