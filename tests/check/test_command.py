@@ -73,7 +73,14 @@ def test_history_tells_which_commit_moved_a_file_and_where_it_went(tmp_path):
 
 
 def test_history_tells_a_removed_symbol_from_a_librarys(tmp_path):
-    commit(tmp_path, "Start", SHOP | {"AGENTS.md": "Use `CartStore`.\nUse `useTransition`.\n"})
+    commit(
+        tmp_path,
+        "Start",
+        {
+            "AGENTS.md": "Use `CartStore`.\nPass `initialData`.\n",
+            "web/src/index.ts": "class CartStore {}\nuseQuery({\n  initialData: [],\n})\n",
+        },
+    )
     commit(tmp_path, "Drop the cart", {"web/src/index.ts": "export {}\n"})
     assert lines(check(tmp_path)) == [1]
 

@@ -74,6 +74,7 @@ FINE = [
     "The dev server is on localhost:5173, and Redis on port 6380.",
     "- `shop/billing/gateways/`: 4 providers",
     "We use Vitest, not Jest.",
+    "The `shop-demos` repo lists them in `docs/demos.json`.",
     "<!--\n`shop/billing/bills.py`\n-->",
     "---\nglobs: shop/billing/bills.py\n---\nBe brief.",
     "```\nplugin/\n├── manifest.json\n├── hooks/\n└── Makefile\n```",

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from stilltrue.git import run_git
 from stilltrue_core.code.model import Tree
-from stilltrue_core.code.names import defined_names
 from stilltrue_core.errors import InvalidInput
 from stilltrue_core.instructions.layout import is_within
 from stilltrue_core.instructions.model import Removal
-from stilltrue_core.instructions.repository import is_prose, is_test
+from stilltrue_core.instructions.repository import defines, is_prose, is_test
 
 MAX_COMMITS = 20_000
 _MAX_FILES_READ = 20
@@ -75,8 +74,7 @@ class GitHistory:
         holders = self._git("grep", "-lwFIz", "-e", name, commit, "--", *within).split("\0")
         paths = [path.partition(":")[2] for path in holders if path and not is_prose(path)]
         for path in sorted(paths, key=is_test)[:_MAX_FILES_READ]:
-            text = self._text_at(commit, path) or ""
-            if name in defined_names(text) or (name.isupper() and name in text):
+            if defines(path, self._text_at(commit, path) or "", name):
                 return f"{path} had it when this line was written, in {self._cite(commit)}."
         return None
 

@@ -22,7 +22,7 @@ _INSTRUCTION_FILE = re.compile(
 )
 # What lies here describes another project: one to be generated, tested against or depended on.
 _FOREIGN = re.compile(
-    r"(?:^|/)(?:_*(?:templates?|fixtures?|snapshots?)_*|test-?data|node_modules|vendor(?:ed)?"
+    r"(?:^|/)(?:(?:\w*[_-])?(?:templates?|fixtures?|snapshots?)_*|test-?data|node_modules|vendor(?:ed)?"
     r"|third[-_]party|skills/[^/]+)/"
 )
 _INCLUDE = re.compile(r"(?:^|(?<=\s))@([\w./-]+\.(?:mdc?|txt))(?![\w/])")

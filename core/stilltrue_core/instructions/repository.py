@@ -51,6 +51,17 @@ def is_program(path: str) -> bool:
     return language_of(path) not in (None, *DATA_LANGUAGES)
 
 
+def defines(path: str, text: str, name: str) -> bool:
+    """Whether the name is this file's own. The key of an object literal may be a library's."""
+    source = parse(path, text)
+    if name.isupper() or source.language is None:
+        return name in (text if name.isupper() else defined_names(text))
+    return any(
+        it.kind != "field" or (it.parent is not None and it.parent.kind in ("class", "type"))
+        for it in source.by_name.get(name, ())
+    )
+
+
 def words_of(text: str) -> list[bytes]:
     """The runs of ASCII letters, digits and underscores, in lower case."""
     return text.encode(errors="replace").translate(_FOLD).split()

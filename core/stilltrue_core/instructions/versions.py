@@ -101,7 +101,8 @@ def _check_runtime(scope: Scope, runtime: str, stated: re.Match[str]) -> Outcome
 def _check_library(scope: Scope, name: str, stated: re.Match[str]) -> Outcome | None:
     """Only major versions count, and any manifest that the claim could mean may confirm one."""
     is_named = stated["name"] != name or "-" in name or "`" in stated[0] or " v" in stated[0]
-    declared = list(_declared(scope, name)) if is_named else []
+    is_own = name in scope.repo.manifests.own_words
+    declared = list(_declared(scope, name)) if is_named and not is_own else []
     floors = {path: lowest for path, wanted in declared if (lowest := _lowest(wanted))}
     if not floors or len(floors) < len({path for path, _ in declared}):
         return None

@@ -49,6 +49,7 @@ _EXAMPLE_CONTEXT = re.compile(
     r"|generat\w+|recommended|suggested|typical|your)\b",
     re.IGNORECASE,
 )
+_NAMED_REPOSITORY = re.compile(r"[`)]\**\s+repo(?:sitory)?\b(?! root)")
 _NAMING = re.compile(
     r"\b(?:nam(?:e|es|ed|ing)|conventions?|\w*case|suffix|prefix)\b", re.IGNORECASE
 )
@@ -136,6 +137,7 @@ def is_hypothetical(claim: Claim, mention: Mention) -> bool:
     before, after = _words_around(claim, mention)
     return bool(
         _EXAMPLE.search(before)
+        or _NAMED_REPOSITORY.search(" ".join(sentence_around(claim, mention)))
         or _MADE.search(f"{before} {after}")
         or any(_EXAMPLE_CONTEXT.search(text) for text in _context(claim))
     )
