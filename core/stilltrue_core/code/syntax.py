@@ -19,6 +19,7 @@ from stilltrue_core.code.languages import Language, grammar, language_of, text_o
 __all__ = ["Definition", "Source", "language_of", "parse", "text_of"]
 
 MAX_PARSED_BYTES = 1_000_000
+MAX_NODES = 200_000
 CACHE_BYTES = 96_000_000
 _BYTES_PER_NODE = 260
 _MAX_REMEMBERED = 2_000
@@ -44,8 +45,7 @@ class Source:
         self.root: Node | None = None
         if self.language:
             self.root = Parser(grammar(self.language)).parse(self.data).root_node
-        if self.language == "yaml" and self.root and self.root.has_error:
-            # This grammar stops at the first error, as in a Helm template, and drops the rest.
+        if self.root and not _is_usable(self.root, self.language):
             self.language = self.root = None
         self._remembered: dict[Hashable, Any] = {}
 
@@ -134,6 +134,11 @@ def _readable_language(path: str, data: bytes) -> Language | None:
         if len(indents) > _MAX_INDENTS or re.search(rb"(?:[-?:] +){%d}" % _MAX_INDENTS, data):
             return None
     return language
+
+
+def _is_usable(root: Node, language: Language | None) -> bool:
+    # The YAML grammar stops at the first error, as in a Helm template, and drops the rest.
+    return root.descendant_count <= MAX_NODES and not (language == "yaml" and root.has_error)
 
 
 class _Cache:
