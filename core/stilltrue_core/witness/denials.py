@@ -21,7 +21,8 @@ _CLASSIFIERS = stems("""
 _PASSIVE = re.compile(
     r"(?:is|are) (?:\w+ly |just )?(?:ignored|unsupported)\b(?! (?:by|for|on|in|if|when|unless))"
     r"|(?:(?:is|are) (?:not|never)|isn't|aren't) "
-    r"(?:supported|accepted|recogni[sz]ed|read|consulted|honou?red|listed|included|in|one of|part of)\b"
+    r"(?:supported|accepted|recogni[sz]ed|read|consulted|honou?red"
+    r"|listed|included|in|one of|part of)\b"
 )
 _ENDS = vocabulary(", ; ( ) in on at for from to of by as here yet") | grammar.CONDITIONS
 

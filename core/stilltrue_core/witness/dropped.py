@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from stilltrue_core.code.imports import imports_by_alias
 from stilltrue_core.code.names import is_compound
-from stilltrue_core.witness.assertions import Assertion, Note
-
+from stilltrue_core.witness.assertions import Note
 from stilltrue_core.witness.finding import shown
 from stilltrue_core.witness.gone import describes_code
-from stilltrue_core.witness.regions import Region
 from stilltrue_core.witness.sides import Change, names_in
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.whereabouts import is_exception, is_standard, may_be_elsewhere, renames

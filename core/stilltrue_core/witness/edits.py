@@ -9,6 +9,7 @@ from stilltrue_core.witness.regions import Region
 from stilltrue_core.witness.statements import Statement, statements_in
 from stilltrue_core.witness.words import plain, stems, vocabulary
 
+_MAX_CHANGES = 300
 _MAX_PAIRS = 2_500
 _EXITS = vocabulary("return raise throw continue break assert panic")
 _OUTCOMES = stems("raise error return")
@@ -48,6 +49,8 @@ def edit_between(before: Sequence[Region], after: Sequence[Region]) -> Edit:
     changed = {was for was, _ in pairs}
     kept = _stems(word for statement in old if statement not in changed for word in statement.words)
     edit = Edit(kept=kept, size=sum(len(statement.words) for statement in (*old, *new)))
+    if len(pairs) > _MAX_CHANGES:
+        return edit | Edit(kept | _stems(word for s in new for word in s.words), changed=edit.size)
     for was, now in pairs:
         if was is None and now and _is_new_option(now):
             edit |= Edit(_stems(now.words) - kept, extends=True)
@@ -101,8 +104,8 @@ Pair = tuple[Statement | None, Statement | None]
 
 def _pairs(old: list[Statement], new: list[Statement]) -> Iterator[Pair]:
     """Each statement that differs, with what it became. None if it was added or removed."""
-    keys = [[statement.key for statement in side] for side in (old, new)]
-    matcher = SequenceMatcher(None, *keys, autojunk=len(new) > 1_000)
+    old_keys, new_keys = ([statement.key for statement in side] for side in (old, new))
+    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=len(new) > 1_000)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag == "equal":
             continue

@@ -24,7 +24,8 @@ _NEVER_WARNS = re.compile(
     r"(?:never|doesn't|does not) warns? *,?$|(?:emits|logs|gives) no \w* ?warning"
 )
 _RETURNS_NOTHING = re.compile(
-    r"returns (?:none|nothing|undefined)(?: on success)?(?: [,;]| *$)|(?:doesn't|does not) return anything"
+    r"returns (?:none|nothing|undefined)(?: on success)?(?: [,;]| *$)"
+    r"|(?:doesn't|does not) return anything"
 )
 
 

@@ -8,33 +8,44 @@ from stilltrue_core.witness.grammar import DETERMINERS
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.words import FUNCTION_WORDS, stem, vocabulary
 
-_REPORTS = re.compile(
-    r"""\b(?:
-    agreed|decided|decision|settled|chose|consensus|approved|signed\ off|sign-off|voted|mandat\w+
-    |(?:team|house|company|project)\ (?:rule|policy|convention|style)|(?:rule|policy|convention)\ :
-    |by\ convention|wants?\ (?:us|it|them|\S+\ (?:at|to))|asked|told\ us|(?<!error\ )(?<!message\ )says|said|according\ to|insists?
-    |reviewers?|auditors?|standup|retro|post-?mortem|incidents?|outages?|on-?call|banned|forbids
-    |(?<!is\ )(?<!are\ )measured|benchmark\w*|profil(?:ed|ing|er)|load\ test\w*|throughput|p(?:50|9\d)|bottleneck
-    |slow(?:er|est|ly|s|ness)?|faster|fastest|hot\ (?:path|spot)|overhead|speedup|costs?\ \d
-    |(?:takes?|needs?|adds?|spends?|burns?|eats?)\ \d[\d.,]*\ ?(?:[µμnm]?s|sec\w*|min\w*)\b
-    |flak\w+|intermittent\w*|sporadic\w*|occasional\w*|sometimes|now\ and\ then|usually|often
-    |rarely|typically|tends?\ to|in\ practice|seems?|apparently|probably|suspect\w*|reproduc\w+
-    |hangs?|stalls?|freezes?|deadlocks?|segfaults?|crash(?:es|ed)|leaks?|oom\w*|spikes?|misbehaves
-    |tests?\ (?:\S+\ ){0,3}(?:fails?|times?\ out|breaks?|pass(?:es)?)\b|observed|noticed|seen
-    |(?:about|around|roughly|approximately|nearly|near|~)\ (?:every\ )?(?:\d|once|twice|half)
-    |\d\ (?:\w+\ )?(?:in|of|out\ of)\ (?:the\ last\ |every\ )?\d|(?:once|twice)\ a\ (?:day|week|month)
-    |\d\ ?%\ of|yesterday|ago|last\ (?:night|week|month|quarter|year|sprint)|(?:in|since)\ 20\d\d
-    |(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|june|july|august
-    |september|october|november|december|culprit|the\ (?:reason|cause)|this\ (?:year|quarter|sprint)|nobody|depends?\ on\ it
-    |(?:hard|easy|painful|tricky|safe|fine|good|bad|nice|ugly)\ (?:to|enough|for)|too\ (?:low|high|few|many|short|long|small|big)\ for
-    |per\ (?:the|our)\ |\d[\d,.]*\ (?:\w+\ )?(?:per|a|/)\ (?:second|sec|s|day|run)|worth|in\ my\ experience|lesson|learn(?:ed|t)
-    )(?:\b|(?<=\W)|(?<=\d))""",
-    re.VERBOSE,
+_DECISIONS = (
+    r"agreed|decided|decision|settled|chose|consensus|approved|signed off|sign-off|voted|mandat\w+",
+    r"(?:team|house|company|project) (?:rule|policy|convention|style)|(?:rule|policy|convention) :",
+    r"by convention|wants? (?:us|it|them|\S+ (?:at|to))|asked|told us|said|according to|insists?",
+    r"(?<!error )(?<!message )says|per (?:the|our)|reviewers?|auditors?|standup|banned|forbids",
+    r"nobody|off limits",
 )
+_MEASUREMENTS = (
+    r"(?<!is )(?<!are )measured|benchmark\w*|profil(?:ed|ing|er)|load test\w*|throughput|p50|p9\d",
+    r"bottleneck|slow(?:er|est|ly|s|ness)?|faster|fastest|hot (?:path|spot)|overhead|speedup",
+    r"(?:costs?|needs?|adds?|takes?|spends?|burns?|eats?) \d[\d.,]* ?(?:[µμnm]?s|sec\w*|min\w*)",
+    r"(?:about|around|roughly|approximately|nearly|near|~) (?:every )?(?:\d+|once|twice|half)",
+    r"\d[\d,.]* (?:\w+ )?(?:per|a|/) (?:second|sec|s|day|run)|(?:once|twice) a (?:day|week|month)",
+    r"\d+ (?:\w+ )?(?:in|of|out of) (?:the last |every )?\d+|\d+ ?% of",
+)
+_TROUBLES = (
+    r"flak\w+|intermittent\w*|sporadic\w*|occasional\w*|sometimes|now and then|reproduc\w+",
+    r"hangs?|stalls?|freezes?|deadlocks?|segfaults?|crash(?:es|ed)|leaks?|oom\w*|spikes?",
+    r"tests? (?:\S+ ){0,3}(?:fails?|times? out|breaks?|pass(?:es)?)|observed|noticed|seen",
+    r"retro|post-?mortem|incidents?|outages?|on-?call|misbehaves|culprit|the (?:reason|cause)",
+)
+_OPINIONS = (
+    r"usually|often|rarely|typically|tends? to|in practice|seems?|apparently|probably|suspect\w*",
+    r"(?:hard|easy|painful|tricky|fine|good|bad|nice|ugly) (?:to|enough|for)|plenty|is enough for",
+    r"too (?:low|high|few|many|short|long|small|big) for|worth|in my experience|learn(?:ed|t)",
+)
+_DATES = (
+    r"ago|(?:last|this) (?:night|week|month|quarter|year|sprint)|(?:in|since) 20\d\d",
+    r"(?:on|every) (?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april",
+    r"june|july|august|september|october|november|december",
+)
+_REPORTS = re.compile(
+    rf"(?<!\w)(?:{'|'.join(_DECISIONS + _MEASUREMENTS + _TROUBLES + _OPINIONS + _DATES)})(?![a-z])"
+)
+_CHANGED = "(?:removed|renamed|replaced|dropped|raised|lowered|changed)"
 _OTHER_TIMES = re.compile(
     r"\b(?:used to|previously|formerly|originally|historically|no longer|any ?more|todo|planned"
-    r"|plans? to|going to|will be (?:removed|renamed|replaced|dropped|raised|lowered|changed)"
-    r"|(?:has|have) been (?:removed|renamed|replaced|dropped|raised|lowered|changed)"
+    rf"|plans? to|going to|(?:will be|has been|have been) {_CHANGED}"
     r"|(?:before|until|prior to|as of|in|on) (?:v\d|version|release|\d+\.[\dx]))"
 )
 # The world around the code. A program that is about one of these may use its name.

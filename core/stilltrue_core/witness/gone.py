@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from stilltrue_core.witness import grammar
 from stilltrue_core.witness.assertions import Assertion, Note, stems_of
-
 from stilltrue_core.witness.sides import Change, names_in
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.whereabouts import renames
@@ -14,7 +13,8 @@ from stilltrue_core.witness.words import plain
 # These are as true of something that is gone as they were before.
 _DISMISSIVE = re.compile(
     r"\b(?:(?:is|are) (?:\w+ ){0,2}(?:deprecated|obsolete|legacy|dead|unused|broken|removed|gone)"
-    r"|prefer\b.*\b(?:over|to)|replace[sd]|supersede[sd]|successor|renamed|ported|like|similar|equivalent|same as)\b"
+    r"|prefer\b.*\b(?:over|to)"
+    r"|replace[sd]|supersede[sd]|successor|renamed|ported|like|similar|equivalent|same as)\b"
 )
 
 

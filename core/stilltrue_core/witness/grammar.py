@@ -25,26 +25,26 @@ OBLIGATIONS = vocabulary("should shouldn't must mustn't ought could would might 
 
 # What code is said to do, as opposed to what it was seen doing: it hangs, it is slow.
 _VERBS = vocabulary("""
-    accept act activate adapt add adjust alias allocate allow authenticate authorize
-    become calculate cancel capture cast clean clone compile compress connect consume
-    declare deserialize disconnect divide download echo encrypt decrypt ensure execute exit flatten
-    gather group increment indent index launch multiply notify pad persist pop process publish
-    push query queue reach refresh release rename represent reverse rewrite route sanitize
-    say schedule search show specify sum switch sync tell toggle track transform unpack upload answer append apply assert assume attach await bind build cache call cap catch
-    chain check choose clamp clear close collect combine come compare compute configure consult
-    contain control convert copy count cover create decode default define delegate delete derive
-    detect disable discard dispatch do draw drop emit enable encode end enforce equal escape
-    evaluate exclude expand expect expire export expose extend extract fall fetch fill filter find
-    flush follow format forward generate get give go guess hand handle hash have hold honor honour
-    implement import include inherit initialise initialize insert inspect install invoke iterate
-    join keep know leave let limit list live load lock log look lowercase make map mark match mean
-    merge mutate normalise normalize offer open output override parse pass pick point poll prefer
-    prefix prepend print produce provide put raise re-raise read rebuild receive record redirect
-    refuse register reject rely remove render replace reply report require reset resolve respond
-    restart retry return reuse round run save scan select send serialise serialize serve set sign
-    skip sleep sort split start stop store strip stringify subclass support surface swallow take
-    throw translate treat trigger trim truncate try turn update use validate verify wait walk warn
-    work wrap write yield
+    accept act activate adapt add adjust alias allocate allow answer append apply assert assume
+    attach authenticate authorize await become bind build cache calculate call cancel cap capture
+    cast catch chain check choose clamp clean clear clone close collect combine come compare compile
+    compress compute configure connect consult consume contain control convert copy count cover
+    create declare decode decrypt default define delegate delete derive deserialize detect disable
+    discard disconnect dispatch divide do download draw drop echo emit enable encode encrypt end
+    enforce ensure equal escape evaluate exclude execute exit expand expect expire export expose
+    extend extract fall fetch fill filter find flatten flush follow format forward gather generate
+    get give go group guess hand handle hash have hold honor honour implement import include
+    increment indent index inherit initialise initialize insert inspect install invoke iterate join
+    keep know launch leave let limit list live load lock log look lowercase make map mark match mean
+    merge multiply mutate normalise normalize notify offer open output override pad parse pass
+    persist pick point poll pop prefer prefix prepend print process produce provide publish push put
+    query queue raise re-raise reach read rebuild receive record redirect refresh refuse register
+    reject release rely remove rename render replace reply report represent require reset resolve
+    respond restart retry return reuse reverse rewrite round route run sanitize save say scan
+    schedule search select send serialise serialize serve set show sign skip sleep sort specify
+    split start stop store stringify strip subclass sum support surface swallow switch sync take
+    tell throw toggle track transform translate treat trigger trim truncate try turn unpack update
+    upload use validate verify wait walk warn work wrap write yield
 """)
 
 

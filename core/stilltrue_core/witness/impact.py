@@ -28,7 +28,7 @@ class Impact:
     def touched(self, assertion: Assertion, known: frozenset[str]) -> Token | None:
         """A word of the clause that changed code has too, other than the `known` stems.
 
-        A word that unchanged code has as well may be meant of that, if most of the clause is.
+        A word that unchanged code has as well may be meant of that, if half of the clause is.
         """
         edit = self.own | self.near
         shared = self._having(assertion, edit.stems | self.far, known)
@@ -38,7 +38,7 @@ class Impact:
             t for t in shared if t not in kept and t in self._having(assertion, edit.stems, known)
         ]
         is_outweighed = (
-            len(set(telling) - set(shared)) > len(set(shared)) and not assertion.is_absolute
+            len(set(telling) - set(shared)) >= len(set(shared)) and not assertion.is_absolute
         )
         return next(iter(sure or ([] if is_outweighed else shared)), None)
 

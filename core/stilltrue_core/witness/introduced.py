@@ -13,7 +13,8 @@ from stilltrue_core.witness.words import stems
 # Code that gets rid of a thing, or refuses it, bears the denial out.
 _REFUSAL = re.compile(
     r"(?i)\b(?:del|delete|pop|remove\w*|discard|omit|strip\w*|raise|throw|assert|warn\w*|deprecat\w*"
-    r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic|errors?\.New|Errorf)\b|!=|\bnot in\b|\breturn;?\s*$"
+    r"|log\w*|debug|ignor\w*|skip|continue|unsupported|panic"
+    r"|errors?\.New|Errorf)\b|!=|\bnot in\b|\breturn;?\s*$"
 )
 _REACTION = re.compile(r"(?i)cancel|abort|timeout")
 _HEADER = re.compile(r"""(?<=["'])\w+(?:-\w+)+(?=["'])""")

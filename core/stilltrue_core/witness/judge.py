@@ -10,7 +10,7 @@ from stilltrue_core.witness.introduced import introduced_mentions
 from stilltrue_core.witness.members import changed_members
 from stilltrue_core.witness.parameters import changed_parameters
 from stilltrue_core.witness.quantities import read_quantity
-from stilltrue_core.witness.sides import Change
+from stilltrue_core.witness.sides import MAX_CODE_BYTES, Change
 from stilltrue_core.witness.support import UNDECIDABLE, support
 from stilltrue_core.witness.values import changed_values, readings
 
@@ -37,6 +37,11 @@ def judge(note: str, evidence: Evidence) -> Finding:
     if len(note) > MAX_NOTE_LENGTH:
         return Finding("abstains", f"The note is longer than {MAX_NOTE_LENGTH} characters.")
     change = Change.between(evidence.before, evidence.after, evidence, note)
+    if any(
+        sum(r.size for r in side.functions) > MAX_CODE_BYTES
+        for side in (change.before, change.after)
+    ):
+        return Finding("abstains", "The anchored code is too large: anchor the note to a part.")
     finding = _weigh(read_note(note, change.before.stems), change)
     return Finding(finding.stance, shown(finding.reason, _MAX_REASON_LENGTH))
 

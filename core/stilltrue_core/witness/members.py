@@ -45,8 +45,9 @@ class Collection:
 def changed_members(note: Note, change: Change) -> Iterator[str]:
     assertions = note.in_mood("states")
     earlier, later = _collections(change.before), _collections(change.after)
+    kept = set(later)
     for old in earlier:
-        if (new := _counterpart(old, earlier, later)) and old.keys != new.keys:
+        if old not in kept and (new := _counterpart(old, earlier, later)) and old.keys != new.keys:
             for assertion in assertions:
                 yield from _lost(assertion, old, new, change)
                 yield from _gained(assertion, note, old, new, change)

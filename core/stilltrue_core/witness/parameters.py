@@ -19,7 +19,8 @@ _COUNTED = re.compile(
 _COUNTS = {"no": 0, "a single": 1, "one": 1, "two": 2, "three": 3, "four": 4}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _POSITION = re.compile(
-    rf"\b({'|'.join(_ORDINALS)}) (?:positional )?(?:arg|argument|param|parameter)\b.{{0,40}}? is (\w+)"
+    rf"\b({'|'.join(_ORDINALS)}) (?:positional )?(?:arg|argument|param|parameter)\b"
+    r".{0,40}? is (\w+)"
 )
 _ABOUT_PARAMETERS = re.compile(rf"\b(?:{_TAKING}|pass|args?|arguments?|param\w*|keyword|kwargs?)\b")
 
@@ -105,4 +106,5 @@ def _moved(assertion: Assertion, old: Signature, new: Signature) -> Iterator[str
         position, name = _ORDINALS.index(stated[1]), stated[2]
         was, now = ([each.lower() for each in side.parameters] for side in (old, new))
         if was[position : position + 1] == [name] and name in now and now.index(name) != position:
-            yield f"`{name}` was parameter {position + 1} of `{old.title}`, is now {now.index(name) + 1}."
+            place = now.index(name) + 1
+            yield f"`{name}` was parameter {position + 1} of `{old.title}`, is now {place}."

@@ -45,6 +45,10 @@ class Region:
         return cls(source, 0, len(source.data))
 
     @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
     def text(self) -> str:
         return self.source.data[self.start : self.end].decode(errors="replace")
 

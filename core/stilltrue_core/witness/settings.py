@@ -105,7 +105,8 @@ def _parsed(region: Region, resolve: Resolve) -> Iterator[Setting]:
             if isinstance(value, Quantity):
                 known_until = max(known_until, node.end_byte)
         elif node.type in _NUMBERS and node.start_byte >= known_until:
-            if not (node.parent and node.parent.type in literals.COLLECTIONS):
+            is_member = node.parent is not None and node.parent.type in literals.COLLECTIONS
+            if not is_member:
                 yield _inline(region.source, node, resolve)
 
 

@@ -14,6 +14,7 @@ from stilltrue_core.witness.regions import Region, field
 from stilltrue_core.witness.settings import Setting, settings_in
 from stilltrue_core.witness.words import stems
 
+MAX_CODE_BYTES = 200_000
 _MAX_REACH = 400
 _CALLED = re.compile(r"(?<![\w$])([\w$]++)\(")
 
@@ -23,7 +24,7 @@ class Side:
         """Of a whole file, only the definitions named in `focus` count as anchored, if any."""
         self.sources = {path: parse(path, text) for path, text in baseline.files.items()}
         self.anchors = self._regions(baseline.anchors)
-        self.named = self._regions(baseline.definitions)
+        self.named = [r for r in self._regions(baseline.definitions) if r.size <= MAX_CODE_BYTES]
         self.is_whole_file = any(anchor.start is None for anchor in baseline.anchors)
         if self.is_whole_file and focus:
             self._narrow(focus)
@@ -98,8 +99,8 @@ class Side:
         ]
 
     @cached_property
-    def anchored_settings(self) -> list[Setting]:
-        return self.settings(self.anchors)
+    def anchored_settings(self) -> frozenset[Setting]:
+        return frozenset(self.settings(self.anchors))
 
     @cached_property
     def all_settings(self) -> list[Setting]:

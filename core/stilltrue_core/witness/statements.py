@@ -25,7 +25,9 @@ _BRANCHES = re.compile(
 _IMPORTS = re.compile(r"^import|^use_declaration|^future")
 _EXPORTING = re.compile(rb"export default|module\.exports =")
 _MANY_ARGUMENTS = 4
-_PUNCTUATION = frozenset("( ) [ ] { } , . ; : ' \" ` => ->".split(" "))
+_PUNCTUATION = frozenset(
+    ["(", ")", "[", "]", "{", "}", ",", ".", ";", ":", "'", '"', "`", "=>", "->"]
+)
 # Ways to declare, export or convert, of which none changes what the code does.
 _CEREMONY = vocabulary("""
     var let const def function export exports module prototype format object pass
@@ -62,7 +64,7 @@ class Statement:
 
     @property
     def definition(self) -> str:
-        """The name of the outermost definition that it is part of, if it is a constant or function."""
+        """The name of the outermost definition that it is part of."""
         outer = self
         while outer.parent:
             outer = outer.parent

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from stilltrue_core.witness.assertions import Note
-
 from stilltrue_core.witness.literals import Members, Null, Symbol, as_quantity, spelling
-from stilltrue_core.witness.quantities import UNITS, Quantity
+from stilltrue_core.witness.quantities import UNITS
 from stilltrue_core.witness.settings import Setting
 from stilltrue_core.witness.sides import Change, Side
 from stilltrue_core.witness.stated import Stated, stated_values
@@ -64,6 +63,8 @@ def values_in(note: Note, side: Side) -> list[Stated]:
 def readings(note: Note, side: Side) -> list[Reading]:
     found = []
     for stated in values_in(note, side):
+        if not any(stated.matches(setting.value) for setting in side.all_settings):
+            continue
         links = {setting: _link(stated, setting, note, side) for setting in side.all_settings}
         true = [setting for setting in links if stated.matches(setting.value)]
         best = max((links[setting] for setting in true), default=Link.NONE)
@@ -197,7 +198,7 @@ def _begins_with_words(text: str, start: str) -> bool:
 
 
 def _family(symbol: Symbol) -> str:
-    """The `Level` of `Level.INFO`. Members of one family are different things; aliases may not be."""
+    """The `Level` of `Level.INFO`. Two members of one family differ; two aliases may not."""
     owner, _, member = symbol.name.replace("::", ".").rpartition(".")
     return owner if member[:1].isupper() or owner == "hashlib" else ""
 
