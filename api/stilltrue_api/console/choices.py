@@ -22,7 +22,7 @@ def offered(memory: Memory, caller: Caller) -> Iterator[Choice]:
         yield Choice("dismiss", "Archive", "a")
         return
     if admin and (memory.status != "live" or memory.review):
-        yield Choice("restore", "Keep" if memory.review or memory.verdict else "Restore", "s")
+        yield Choice("restore", "Keep" if memory.standing == "asserted" else "Restore", "s")
     if not caller.may("writer") or memory.standing == "retracted":
         return
     if memory.standing == "asserted" and memory.kind != "episode":

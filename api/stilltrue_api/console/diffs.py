@@ -28,23 +28,28 @@ class Line(NamedTuple):
 def diff(excerpt: Excerpt) -> Iterator[Line]:
     before, after = excerpt.before.splitlines(), excerpt.after.splitlines()
     if before == after or excerpt.fate == "unknown":
-        yield from (Line("same", [Part(line)]) for line in before)
+        yield from _same(before)
         return
     shown = 0
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT):
-        yield from _skipped(group[0][1] - shown)
+        yield from _folded(before[shown : group[0][1]])
         for change, start, end, new_start, new_end in group:
             if change == "equal":
-                yield from (Line("same", [Part(line)]) for line in before[start:end])
+                yield from _same(before[start:end])
             else:
                 yield from _replaced(before[start:end], after[new_start:new_end])
         shown = group[-1][2]
-    yield from _skipped(len(before) - shown)
+    yield from _folded(before[shown:])
 
 
-def _skipped(count: int) -> Iterator[Line]:
-    if count:
-        yield Line("skipped", [Part(f"{count} unchanged line{'s' * (count > 1)}")])
+def _same(lines: Sequence[str]) -> list[Line]:
+    return [Line("same", [Part(line)]) for line in lines]
+
+
+def _folded(lines: Sequence[str]) -> list[Line]:
+    if len(lines) <= 2:
+        return _same(lines)
+    return [Line("skipped", [Part(f"{len(lines)} unchanged lines")])]
 
 
 def _replaced(old: Sequence[str], new: Sequence[str]) -> Iterator[Line]:

@@ -23,7 +23,7 @@ STATIC = {
     )
 }
 
-_ID = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+_ID_OR_CODE = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|`[^`\n]+`)")
 
 
 def _ago(moment: datetime) -> str:
@@ -43,7 +43,7 @@ _templates.filters |= {
     "duration": humanize.naturaldelta,
     "number": "{:,}".format,
     "changed": changed,
-    "split_at_ids": _ID.split,
+    "split_at_marks": _ID_OR_CODE.split,
     "diff": diffs.diff,
     "plot": charts.plot,
     "choices": choices.offered,

@@ -13,6 +13,7 @@ from stilltrue_core.code.evidence import gather
 from stilltrue_core.code.model import Baseline
 from stilltrue_core.errors import InvalidInput
 from stilltrue_core.wire.memories import Correction, NewAnchor, NewMemory, Written
+from stilltrue_schema import history
 from stilltrue_schema.baselines import Baselines
 from stilltrue_schema.beliefs import resettle
 from stilltrue_schema.database import Transaction
@@ -33,6 +34,8 @@ def correct(caller: Caller, memory_id: UUID, correction: Correction) -> Written:
         memory, repeat = write(tx, draft)
         if draft.channel.trusted:
             note_decision(tx, caller, wrong, "correct", _last_entry(tx, memory), memory)
+            said = f"Corrected by {caller.key.name}, with memory {memory.id}."
+            history.record(tx, wrong, "correct", said, actor=caller.key.name)
         # An untrusted channel may not set a text that was promoted against anything.
         if draft.channel.trusted or not memory.trusted:
             _exclude(tx, wrong, memory, caller)
