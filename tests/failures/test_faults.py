@@ -1,0 +1,91 @@
+"""The log while things go wrong, on a stack of its own."""
+
+import re
+from contextlib import contextmanager
+
+import httpx
+import psycopg
+import pytest
+
+from stilltrue_api.failure_buffer import CAPACITY
+from stilltrue_core.errors import StilltrueError, Unavailable
+from tests.support.stack import Stack
+from tests.support.tenant import eventually
+
+
+@pytest.fixture(scope="module")
+def stack():
+    settings = {"RECALL_TIMEOUT": 3, "SWEEP_SECONDS": 0.5, "WORKERS": 1}
+    with Stack({f"STILLTRUE_{name}": value for name, value in settings.items()}) as running:
+        yield running
+
+
+def as_owner(stack):
+    return psycopg.connect(stack.database_url.replace("+psycopg", ""))
+
+
+@contextmanager
+def stalled_buffer(tenant):
+    """The buffer cannot flush while the tenant's settings are being changed."""
+    with as_owner(tenant.stack) as db:
+        db.execute("SELECT FROM tenants WHERE id = %s FOR NO KEY UPDATE", [tenant.id])
+        yield db
+
+
+def miss(tenant, times):
+    for number in range(times):
+        assert tenant.recall(f"otter {number}", strategy="keywords") == []
+
+
+def stored(tenant):
+    return sum(each.count for each in tenant.failures.counts().items)
+
+
+def dropped(stack):
+    metrics = httpx.get(f"{stack.url}/metrics").text
+    return float(re.search(r"^stilltrue_failures_dropped_total (.+)", metrics, re.M)[1])
+
+
+def test_timeouts_and_errors_are_logged_and_their_queries_are_not_printed(logging, stack):
+    with as_owner(stack) as db:
+        db.execute("LOCK scopes")
+        with pytest.raises(Unavailable, match="took over 3 s"):
+            logging.recall("a wombat that waits")
+        db.execute("REVOKE SELECT ON scopes FROM stilltrue_tenant")
+        db.commit()
+        try:
+            with pytest.raises(StilltrueError, match="Stilltrue failed"):
+                logging.recall("a wombat that breaks")
+        finally:
+            db.execute("GRANT SELECT ON scopes TO stilltrue_tenant")
+            db.commit()
+    eventually(lambda: stored(logging) == 2)
+    error, timeout = logging.failures.records()
+    assert (timeout.type, timeout.query) == ("timeout", "a wombat that waits")
+    assert timeout.latency_ms >= 3000
+    assert (error.type, error.error) == ("error", "psycopg.errors.InsufficientPrivilege")
+    assert "InsufficientPrivilege" in stack.logs("api")
+    assert "wombat" not in stack.logs()
+
+
+def test_what_is_in_the_buffer_when_the_log_is_switched_off_is_discarded(logging):
+    with stalled_buffer(logging) as db:
+        miss(logging, 3)
+        db.execute("UPDATE tenants SET settings = '{}' WHERE id = %s", [logging.id])
+    assert logging.failures.clear() == 0
+
+
+def test_with_redis_down_an_overflow_is_counted_and_a_shutdown_loses_nothing(logging, stack):
+    stack.stop("redis")
+    with stalled_buffer(logging):
+        miss(logging, CAPACITY + 7)
+        assert dropped(stack) == 7
+    eventually(lambda: logging.failures.counts().dropped == 7)
+    miss(logging, 5)
+    stack.stop("api")
+    stack.start("redis")
+    stack.start("api")
+    eventually(lambda: stored(logging) == CAPACITY + 5)
+    assert dropped(stack) == 7
+    [[jobs]] = logging.sql("SELECT count(*) FROM jobs")
+    assert jobs < 10
