@@ -1,0 +1,109 @@
+"""What happens when the scorer is slow, failing or dear."""
+
+import time
+
+import pytest
+
+from stilltrue_schema.broker import Broker
+from stilltrue_schema.vitals import SCORER_PAUSE
+from tests.support.code import PATH, code_questions, constant_notes, constants, module, tries_note
+from tests.support.scripted_scorer import NONSENSE, Reply, Status, supports_everything
+from tests.support.tenant import Tenant, eventually
+
+
+@pytest.mark.parametrize("fault", [Status(400), NONSENSE], ids=["400", "nonsense"])
+def test_no_answer_is_no_verdict_and_the_job_fails_visibly_and_can_be_replayed(
+    judged, scorer, fault
+):
+    memory = tries_note(judged)
+    scorer.script = lambda asked: fault
+
+    job = judged.push({PATH: module(5)})
+
+    assert (job.state, job.attempts, job.report["errors"]) == ("failed", 5, 1)
+    assert (judged.get(memory.id).verdict, judged.status().failed) == (None, 1)
+    assert [each.id for each in judged.jobs(state="failed")] == [job.id]
+    scorer.script = supports_everything
+    assert judged.replay(job.id) == 1
+    report = judged.finish(job.id).report
+    assert (report["reaffirmed"], report["errors"], judged.status().failed) == (1, 0, 0)
+
+
+def test_one_bad_question_does_not_hold_up_its_batch(judged, scorer):
+    constant_notes(judged, 6)
+    scorer.script = lambda asked: Status(400) if asked.note.startswith("LIMIT_2") else 0.99
+    report = judged.push({"limits.py": constants(6, 2)}).report
+    assert (report["reaffirmed"], report["errors"]) == (5, 1)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [Status(500), Status(429, body={"error": {"type": "insufficient_quota"}})],
+    ids=["failing", "out of quota"],
+)
+def test_the_breaker_pauses_the_scorer_and_uses_no_attempt(judged, scorer, fault):
+    tries_note(judged)
+    scorer.script = lambda asked: fault
+    job_id = judged.push({PATH: module(5)}, wait=False).job
+    assert "The scorer is paused" in eventually(lambda: judged.status().problems)[0]
+    redis = Broker(judged.stack.redis_url).redis
+    # Cut each pause short, until the scorer has failed more often than a job has attempts.
+    eventually(lambda: redis.delete(SCORER_PAUSE) >= 0 and len(code_questions(scorer)) > 6)
+
+    scorer.script = supports_everything
+    eventually(lambda: redis.delete(SCORER_PAUSE) >= 0 and judged.job(job_id).state == "done")
+    assert (judged.job(job_id).attempts, judged.status().problems) == (0, [])
+
+
+def test_retry_after_is_honoured(judged, scorer):
+    tries_note(judged)
+    times = []
+
+    def busy_once(asked):
+        times.append(time.monotonic())
+        return Status(429, {"Retry-After": "2"}) if len(times) == 1 else 0.99
+
+    scorer.script = busy_once
+    assert judged.push({PATH: module(5)}).attempts == 0
+    assert times[1] - times[0] >= 2
+
+
+def test_one_concurrency_cap_holds_across_workers_and_nothing_crosses_tenants(judged, scorer):
+    other = Tenant(judged.stack)
+    for tenant in (judged, other):
+        constant_notes(tenant, 40)
+    scorer.peak_concurrency = 0
+    scorer.script = lambda asked: Reply(0.99 if "= 2" in asked.prompt else 0.01, delay=0.15)
+
+    ours = judged.push({"limits.py": constants(40, 2)}, wait=False)
+    theirs = other.push({"limits.py": constants(40, 3)}, wait=False)
+
+    assert judged.finish(ours.job).report["reaffirmed"] == 40
+    assert other.finish(theirs.job).report["inconclusive"] == 40
+    assert 8 < scorer.peak_concurrency <= 16
+
+
+def test_work_past_the_daily_budget_waits_and_goes_on_when_it_is_raised(judged, scorer):
+    constant_notes(judged, 5)
+    judged.change_settings(daily_call_budget=len(scorer.requests) + 3)
+    job_id = judged.push({"limits.py": constants(5, 2)}, wait=False).job
+
+    assert "budget" in eventually(lambda: judged.status().problems)[0]
+    assert (len(code_questions(scorer)), judged.job(job_id).remaining) == (3, 2)
+
+    judged.change_settings(daily_call_budget=None)
+    assert judged.finish(job_id).report["reaffirmed"] == 5
+
+
+def test_metrics_count_verdicts_and_calls_and_name_no_tenant(judged, scorer):
+    def read():
+        lines = judged.http.get("/metrics").text.splitlines()
+        return dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+
+    tries_note(judged)
+    name = 'stilltrue_verdicts_total{verdict="supported"}'
+    before = float(read().get(name, 0))
+    judged.push({PATH: module(5)})
+    eventually(lambda: float(read().get(name, 0)) == before + 1)
+    assert float(read()["stilltrue_scorer_seconds_total"]) > 0
+    assert "tenant" not in str(read())

@@ -1,0 +1,123 @@
+"""No tenant sees or changes another's data, by any route."""
+
+import re
+
+import pytest
+from sqlalchemy import text
+from sqlalchemy.exc import ProgrammingError
+
+from stilltrue_core.digest import content_hash
+from stilltrue_schema.tables import Base
+from tests.support.code import PATH, module
+from tests.support.tenant import REPO, Tenant
+
+SECRET = "zanzibar"
+FILE = module(top=f"# {SECRET}\n")
+
+# A valid body for each route that needs one, so that the request gets as far as the data.
+BODIES = {
+    "POST /v1/memories": {"text": "The vault is elsewhere", "repo": REPO, "belief_key": "vault"},
+    "POST /v1/memories/{id}/correct": {"text": "Something else"},
+    "POST /v1/recall": {"query": "Where is the vault?", "everywhere": True},
+    "POST /v1/sync": {"repo": REPO, "revision": "theirs", "full": True, "files": {"a.py": "A = 1"}},
+    "POST /v1/blobs/missing": {"hashes": [content_hash(FILE)]},
+    "POST /v1/blobs": {"texts": ["A = 2"]},
+    "POST /v1/gc": {"confirm": True},
+    "POST /v1/keys": {"name": "more"},
+    "PATCH /v1/settings": {"gc_stale_days": 0, "log_failures": True},
+    "PUT /v1/calibration": {"scorer": "other", "contradiction_threshold": 0.5},
+    "POST /v1/categories": {"name": "ours", "description": "Ours."},
+    "PATCH /v1/categories/{id}": {"description": "Changed."},
+    "POST /v1/failures": {"items": [{"type": "no_hit", "query": "ours"}]},
+}
+
+
+@pytest.fixture(scope="module")
+def victim(stack):
+    with Tenant(stack) as tenant:
+        tenant.change_settings(support_prompt=SECRET, log_failures=True)
+        job = tenant.push({PATH: FILE})
+        tenant.sync(SECRET, SECRET, {})
+        category = tenant.http.post("/v1/categories", json={"name": SECRET, "description": SECRET})
+        memory = tenant.note(
+            f"The vault is in {SECRET}; MAX_TRIES is 3", PATH, 2, belief_key="vault"
+        )
+        tenant.push({PATH: FILE.replace("= 3", "= 5")})
+        failure = {"type": "no_hit", "query": f"{SECRET} ferry times"}
+        tenant.http.post("/v1/failures", json={"items": [failure]}).raise_for_status()
+        tenant.ids = {
+            "memories": memory.id,
+            "jobs": job.id,
+            "keys": tenant.create_key(SECRET).id,
+            "categories": category.json()["id"],
+        }
+        tenant.settle()
+        yield tenant
+
+
+def routes(tenant):
+    paths = tenant.http.get("/openapi.json").json()["paths"]
+    return [(m.upper(), path) for path in paths if path.startswith("/v1/") for m in paths[path]]
+
+
+def everything(tenant):
+    tables = set(Base.metadata.tables) - {"turns", "tenants"}
+    return {name: sorted(map(str, tenant.sql(f"SELECT * FROM {name}"))) for name in tables}
+
+
+def test_every_route_hides_and_spares_another_tenant(victim, tenant):
+    before = everything(victim), victim.settings()
+    for method, path in routes(tenant):
+        route = f"{method} {path}"
+        url = re.sub(r"\{\w+\}", lambda _, kind=path.split("/")[2]: str(victim.ids[kind]), path)
+        reply = tenant.http.request(
+            method, url, json=BODIES.get(route, None if method == "GET" else {})
+        )
+        assert SECRET not in reply.text, route
+        if url != path:
+            assert reply.status_code == 404, route
+        else:
+            assert reply.is_success or reply.status_code == 409, f"{route}: {reply.text}"
+            assert not any(str(each) in reply.text for each in victim.ids.values()), route
+    tenant.settle()
+    assert (everything(victim), victim.settings()) == before
+    assert tenant.missing([content_hash(FILE)]) == [content_hash(FILE)]
+
+
+def test_every_route_needs_a_key(tenant):
+    for method, path in routes(tenant):
+        url = re.sub(r"\{\w+\}", str(tenant.id), path)
+        for key in ("", "Bearer st_wrong"):
+            reply = tenant.http.request(method, url, json={}, headers={"Authorization": key})
+            assert reply.status_code == 401, f"{method} {path}"
+
+
+def test_a_reader_changes_nothing_by_any_route(victim):
+    reader = victim.with_key("reader", "user")
+    reading = {"POST /v1/recall", "POST /v1/failures/replay"}
+    for method, path in routes(victim):
+        if method != "GET" and (route := f"{method} {path}") not in reading:
+            url = re.sub(r"\{\w+\}", lambda _, kind=path.split("/")[2]: str(victim.ids[kind]), path)
+            assert (
+                reader.http.request(method, url, json=BODIES.get(route, {})).status_code == 403
+            ), route
+
+
+def test_every_table_forces_row_level_security(tenant):
+    forced = tenant.sql("SELECT relname FROM pg_class WHERE relrowsecurity AND relforcerowsecurity")
+    assert {name for [name] in forced} == set(Base.metadata.tables)
+
+
+def test_the_database_itself_refuses_a_row_for_another_tenant(victim, tenant):
+    assert tenant.sql("SELECT * FROM memories WHERE tenant_id = :other", other=victim.id) == []
+    with pytest.raises(ProgrammingError, match="row-level security"):
+        tenant.sql("INSERT INTO scopes VALUES (:other, 1, 1)", other=victim.id)
+
+
+def test_the_system_role_cannot_read_memories(stack):
+    with pytest.raises(ProgrammingError, match="permission denied"), stack.database.system() as tx:
+        tx.execute(text("SELECT text FROM memories"))
+
+
+def test_no_log_holds_a_tenants_text(victim):
+    assert SECRET not in victim.stack.logs()
