@@ -90,8 +90,15 @@ def _load(db: psycopg.Connection, tenant_id: UUID, seeds: Sequence[Seed]) -> Non
 
 _MODEL = Config.model_fields["embedder_model"].default
 _PLAIN_MEMORY = {
-    **{"kind": "fact", "channel": "user", "author": "admin", "trusted": True, "decisions": 0},
-    **{"standing": "asserted", "probability": 0.95, "entropy": 0.29, "contested": False},
+    "kind": "fact",
+    "channel": "user",
+    "author": "admin",
+    "trusted": True,
+    "decisions": 0,
+    "standing": "asserted",
+    "probability": 0.95,
+    "entropy": 0.29,
+    "contested": False,
     **dict.fromkeys(("category_ids", "rivals", "undecided_rivals"), "{}"),
     **dict.fromkeys(("categories_chosen", "check_pending"), False),
 }
