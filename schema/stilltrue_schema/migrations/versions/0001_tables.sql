@@ -135,15 +135,15 @@ CREATE TABLE memories (
     archived_at TIMESTAMPTZ,
     archive_cause TEXT,
     status TEXT GENERATED ALWAYS AS (
-CASE WHEN archived_at IS NOT NULL OR standing = 'retracted' THEN 'archived'
-     WHEN standing IN ('superseded', 'held') THEN standing
-     WHEN stale_since IS NOT NULL THEN 'stale'
-     ELSE 'live' END) STORED NOT NULL,
+        CASE WHEN archived_at IS NOT NULL OR standing = 'retracted' THEN 'archived'
+             WHEN standing IN ('superseded', 'held') THEN standing
+             WHEN stale_since IS NOT NULL THEN 'stale'
+             ELSE 'live' END) STORED NOT NULL,
     served BOOLEAN GENERATED ALWAYS AS (
-standing = 'asserted' AND archived_at IS NULL AND (
-    verdict IS DISTINCT FROM 'contradicted'
-    OR kind IN ('convention', 'decision')
-    OR held_back IS NOT NULL)) STORED NOT NULL,
+        standing = 'asserted' AND archived_at IS NULL AND (
+            verdict IS DISTINCT FROM 'contradicted'
+            OR kind IN ('convention', 'decision')
+            OR held_back IS NOT NULL)) STORED NOT NULL,
     CONSTRAINT memories_pkey PRIMARY KEY (tenant_id, id),
     CONSTRAINT memories_tenant_id_number_key UNIQUE (tenant_id, number)
 );
