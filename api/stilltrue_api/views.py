@@ -30,11 +30,7 @@ def describe(tx: Transaction, memories: Sequence[Memory]) -> list[dict[str, Any]
     tx.flush()
     names: dict[UUID, str] = {}
     if ids := {each for memory in memories for each in memory.category_ids}:
-        names |= (
-            tx.execute(select(Category.id, Category.name).where(among(Category.id, ids)))
-            .tuples()
-            .all()
-        )
+        names |= tx.execute(select(Category.id, Category.name).where(among(Category.id, ids))).all()
     return [_fields(memory, names) for memory in memories]
 
 

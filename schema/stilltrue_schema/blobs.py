@@ -56,6 +56,4 @@ def store_texts(tx: Transaction, texts: Mapping[str, str]) -> None:
 def read_blobs(tx: Transaction, hashes: Collection[str]) -> dict[str, str]:
     if not hashes:
         return {}
-    return dict(
-        tx.execute(select(Blob.hash, Blob.content).where(among(Blob.hash, hashes))).tuples().all()
-    )
+    return dict(tx.execute(select(Blob.hash, Blob.content).where(among(Blob.hash, hashes))).all())

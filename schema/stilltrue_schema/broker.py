@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from typing import get_args
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -28,8 +28,8 @@ def broker_url(config: Config) -> str:
     if config.redis_url is None:
         raise InvalidInput("STILLTRUE_REDIS_URL is not set.")
     url = config.redis_url.get_secret_value()
-    if urlsplit(url).scheme not in ("redis", "rediss", "redis+socket"):
-        raise InvalidInput("STILLTRUE_REDIS_URL must start with redis, rediss or redis+socket://.")
+    if urlsplit(url).scheme not in ("redis", "rediss"):
+        raise InvalidInput("STILLTRUE_REDIS_URL must start with redis:// or rediss://.")
     return url
 
 
@@ -38,7 +38,7 @@ class Broker:
 
     def __init__(self, url: str) -> None:
         timeouts = {"socket_timeout": 1, "socket_connect_timeout": 1}
-        self.redis: Redis = Redis.from_url(_client_url(url), decode_responses=True, **timeouts)
+        self.redis: Redis = Redis.from_url(url, decode_responses=True, **timeouts)
         self._producer = Celery(broker=url, set_as_current=False)
         self._producer.conf.update(
             task_publish_retry=False, broker_transport_options=timeouts | {"max_retries": 0}
@@ -60,11 +60,3 @@ class Broker:
 
     def _waiting(self, task: Task) -> int:
         return int(self.redis.execute_command("LLEN", task))  # type: ignore[no-untyped-call]
-
-
-def _client_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme != "redis+socket":
-        return url
-    database = parse_qs(parts.query).get("virtual_host", ["0"])[0]
-    return f"unix://{parts.netloc}{parts.path}?db={database}"

@@ -14,8 +14,10 @@ from stilltrue_schema.tables import Memory
 from stilltrue_schema.trees import StoredTree
 
 
-def evidence_digest(evidence: Evidence) -> str:
-    return digest(evidence.text, sorted(evidence.gone_names))
+def change_digest(evidence: Evidence) -> str:
+    """What became of the footprint. Context is left out: it shifts with any edit nearby."""
+    pieces = [(each.fate, each.after) for each in evidence.excerpts if each.role != "context"]
+    return digest(pieces, sorted(evidence.gone_names))
 
 
 def surviving(evidence: Evidence) -> Baseline | None:
@@ -44,7 +46,7 @@ class Freshness:
         if after := surviving(evidence):
             self.rebase(memory, after)
         else:
-            memory.accepted_evidence = evidence_digest(evidence)
+            memory.accepted_evidence = change_digest(evidence)
         self.keep(memory, verdict, reason)
 
     def rebase(self, memory: Memory, baseline: Baseline) -> None:
@@ -58,7 +60,7 @@ class Freshness:
     def overrule(self, memory: Memory, reason: str, evidence: Evidence) -> None:
         """A person says that it holds. The baseline stays, to show what changed since."""
         after = None if evidence.unknown else surviving(evidence)
-        memory.accepted_evidence = evidence_digest(evidence)
+        memory.accepted_evidence = change_digest(evidence)
         memory.accepted_baseline = self._baselines.dump(after) if after else None
         memory.verdict, memory.reason, memory.check_pending = None, reason, False
         self._make_current(memory, reason)

@@ -70,12 +70,12 @@ def search(
     sized = select(Scope.scope, Scope.memories)
     if scopes is not None:
         sized = sized.where(among(Scope.scope, scopes))
-    sizes = dict(db.execute(sized).tuples().all())
+    sizes = dict(db.execute(sized).all())
     if not (total := sum(sizes.values())):
         return []
     arguments = {"terms": list(probe.terms), "scopes": list(sizes), "cap": FREQUENCY_CAP}
     holders: dict[str, list[int]] = (
-        dict(db.execute(_POSTINGS, arguments).tuples().all()) if probe.terms else {}
+        dict(db.execute(_POSTINGS, arguments).all()) if probe.terms else {}
     )
     frequencies = {term: min(len(numbers), FREQUENCY_CAP) for term, numbers in holders.items()}
     by_terms = _best_by_terms(holders, total, candidates)

@@ -55,4 +55,4 @@ def find_key(database: Database, secret: str) -> tuple[Key, Tenant] | None:
         .where(Key.hash == content_hash(secret), Key.revoked_at.is_(None))
     )
     with database.system() as tx:
-        return tx.execute(query).tuples().first()
+        return tx.execute(query).first()

@@ -1,7 +1,6 @@
 """The files at the head of a repo: reading them as a `Tree`, and changing them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 
 from sqlalchemy import delete, func, select, text
 
@@ -21,6 +20,7 @@ class StoredTree:
         self._repo = repo
         self._texts: dict[str, str | None] = {}
         self._skipped: set[str] = set()
+        self._listed: Sequence[str] = ()
         self._defining: dict[str, Sequence[str]] = {}
         self._mentioning: dict[tuple[str, int], Sequence[str]] = {}
 
@@ -41,20 +41,18 @@ class StoredTree:
         return self._texts[path]
 
     def is_skipped(self, path: str) -> bool:
-        return self.read(path) is None and path in self._skipped
+        if not self._listed:
+            self.prefetch([path])
+        return path in self._skipped
 
     def paths(self) -> Sequence[str]:
-        return self._paths
-
-    @cached_property
-    def _paths(self) -> Sequence[str]:
-        files = self._db.execute(
-            select(File.path, File.hash.is_(None)).where(File.repo == self._repo)
-        )
-        skipped = dict(files.tuples().all())
-        self._skipped |= {path for path in skipped if skipped[path]}
-        self._texts |= dict.fromkeys(self._skipped)
-        return sorted(skipped)
+        if not self._listed:
+            files = select(File.path, File.hash.is_(None)).where(File.repo == self._repo)
+            skipped = dict(self._db.execute(files).all())
+            self._skipped |= {path for path in skipped if skipped[path]}
+            self._texts |= dict.fromkeys(self._skipped)
+            self._listed = sorted(skipped)
+        return self._listed
 
     def defining(self, name: str) -> Sequence[str]:
         if name not in self._defining:
@@ -106,7 +104,7 @@ def change_files(
     stored = select(File.path, File.hash).where(File.repo == repo)
     if not full:
         stored = stored.where(among(File.path, [*hashes, *deleted]))
-    before = dict(db.execute(stored).tuples().all())
+    before = dict(db.execute(stored).all())
     outgoing = [path for path in before if path not in hashes or hashes[path] != before[path]]
     incoming = [path for path in hashes if path not in before or hashes[path] != before[path]]
     if outgoing:

@@ -1,5 +1,7 @@
 """The gate that all workers share, on a real Redis database of its own."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from stilltrue_core.config import Config
@@ -9,7 +11,7 @@ from stilltrue_workers.scoring.gate import Gate
 
 @pytest.fixture
 def gates(stack):
-    redis = Broker(stack.redis_url.partition("?")[0] + "?virtual_host=9").redis
+    redis = Broker(urlsplit(stack.redis_url)._replace(path="/9").geturl()).redis
     yield lambda **limits: [Gate(redis, Config(**limits), holder) for holder in "abc"]
     redis.flushdb()
 

@@ -60,6 +60,10 @@ def routes(tenant):
     return [(m.upper(), path) for path in paths if path.startswith("/v1/") for m in paths[path]]
 
 
+def aimed_at(victim, path):
+    return re.sub(r"\{\w+\}", lambda _: str(victim.ids[path.split("/")[2]]), path)
+
+
 def everything(tenant):
     tables = set(Base.metadata.tables) - {"turns", "tenants"}
     return {name: sorted(map(str, tenant.sql(f"SELECT * FROM {name}"))) for name in tables}
@@ -69,7 +73,7 @@ def test_every_route_hides_and_spares_another_tenant(victim, tenant):
     before = everything(victim), victim.settings()
     for method, path in routes(tenant):
         route = f"{method} {path}"
-        url = re.sub(r"\{\w+\}", lambda _, kind=path.split("/")[2]: str(victim.ids[kind]), path)
+        url = aimed_at(victim, path)
         reply = tenant.http.request(
             method, url, json=BODIES.get(route, None if method == "GET" else {})
         )
@@ -97,7 +101,7 @@ def test_a_reader_changes_nothing_by_any_route(victim):
     reading = {"POST /v1/recall", "POST /v1/failures/replay"}
     for method, path in routes(victim):
         if method != "GET" and (route := f"{method} {path}") not in reading:
-            url = re.sub(r"\{\w+\}", lambda _, kind=path.split("/")[2]: str(victim.ids[kind]), path)
+            url = aimed_at(victim, path)
             assert (
                 reader.http.request(method, url, json=BODIES.get(route, {})).status_code == 403
             ), route

@@ -71,7 +71,7 @@ class Tenant(Client):
         return self.stack.json(*args, env={"STILLTRUE_KEY": self.key}, **options)
 
     def sql(self, statement, **parameters):
-        """Run SQL under this tenant's row-level security: to age rows, or to look behind the API."""
+        """Run SQL as this tenant: to age rows, or to look behind the API."""
         with self.stack.database.tenant(self.id) as tx:
             result = tx.connection().execute(text(statement), parameters)
             return result.all() if result.returns_rows else result.rowcount

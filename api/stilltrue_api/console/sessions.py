@@ -73,7 +73,7 @@ def _session(request: Request, services: Running) -> Session:
         .where(Key.revoked_at.is_(None))
     )
     with services.database.tenant(tenant_id) as tx:
-        if (found := tx.execute(query).tuples().first()) is None:
+        if (found := tx.execute(query).first()) is None:
             raise Unauthenticated("The session has ended.")
     request.state.session = session = Session(caller_of(services, *found), token)
     return session

@@ -148,7 +148,7 @@ def _asserted_at(tx: Transaction, contest: Contest, moment: datetime) -> set[UUI
         .where(Event.event.in_(("contradicted", "confirmed", *_EVENTS_THAT_END_A_CONTRADICTION)))
         .order_by(Event.number)
     )
-    last = dict(verdicts.tuples().all())
+    last = dict(verdicts.all())
     refuted = {each for each in last if last[each] not in _EVENTS_THAT_END_A_CONTRADICTION}
     then = contest.beliefs(refuted, moment)
     return {each for each in then if then[each].standing == "asserted"} - refuted

@@ -157,4 +157,4 @@ def recover_expired(tx: Transaction, max_attempts: int) -> int:
 
 
 def count_due(tx: Transaction, *, scorer_paused: bool) -> dict[Task, int]:
-    return dict(tx.execute(_DUE, {"scorer_paused": scorer_paused}).tuples().all())
+    return dict(tx.execute(_DUE, {"scorer_paused": scorer_paused}).all())

@@ -13,7 +13,7 @@ from stilltrue_core.code.model import Baseline, Evidence, Tree
 from stilltrue_core.vocabulary import Verdict
 from stilltrue_schema.baselines import Baselines
 from stilltrue_schema.database import Transaction, among
-from stilltrue_schema.freshness import evidence_digest, surviving
+from stilltrue_schema.freshness import change_digest, surviving
 from stilltrue_schema.memories import read_memories
 from stilltrue_schema.tables import Memory
 from stilltrue_schema.trees import StoredTree
@@ -79,7 +79,7 @@ def _classify(evidence: Evidence, accepted: bool, in_play: bool) -> Finding:
 
 
 def _is_accepted(memory: Memory, evidence: Evidence, baselines: Baselines, tree: Tree) -> bool:
-    if memory.accepted_evidence and memory.accepted_evidence == evidence_digest(evidence):
+    if memory.accepted_evidence and memory.accepted_evidence == change_digest(evidence):
         return True
     if memory.accepted_baseline is None:
         return False

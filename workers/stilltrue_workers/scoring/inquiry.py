@@ -17,7 +17,6 @@ from stilltrue_core.scorers.base import Answer, CodeQuestion, Question
 from stilltrue_core.wire.tenancy import Settings
 from stilltrue_schema import vitals
 from stilltrue_schema.database import among
-from stilltrue_schema.freshness import evidence_digest
 from stilltrue_schema.ledger.leases import Lease
 from stilltrue_schema.tables import Memory, Score
 from stilltrue_schema.usage import add_usage, reserve_calls
@@ -68,7 +67,7 @@ class Inquiry:
         if not isinstance(question, CodeQuestion):
             return digest(self._model, asdict(question))
         asked = question.kind, question.support_prompt, question.note
-        return digest(self._model, *asked, evidence_digest(question.evidence))
+        return digest(self._model, *asked, question.evidence.text)
 
     async def _ask_here(self, askings: Mapping[str, Asking]) -> None:
         for key, asking in askings.items():

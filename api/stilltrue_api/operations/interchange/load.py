@@ -93,9 +93,7 @@ def _add(tx: Transaction, table: type[tables.Base], record: Request, **more: obj
 
 
 def _require_memories(tx: Transaction, *ids: UUID) -> None:
-    scopes = dict(
-        tx.execute(select(Memory.id, Memory.scope).where(among(Memory.id, ids))).tuples().all()
-    )
+    scopes = dict(tx.execute(select(Memory.id, Memory.scope).where(among(Memory.id, ids))).all())
     if missing := [each for each in ids if each not in scopes]:
         raise InvalidInput(f"It is about memory {missing[0]}, which was not imported.")
     if len(set(scopes.values())) > 1 or len(scopes) < len(ids):

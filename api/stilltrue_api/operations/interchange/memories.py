@@ -30,7 +30,7 @@ def load_memories(caller: Caller, records: Mapping[int, MemoryRecord], outcome: 
         tx.lock_repos(record.repo for record in absent.values())
         absent = _absent(tx, absent)
         sound = _sound(tx, caller, absent, outcome)
-        categories = dict(tx.execute(select(Category.name, Category.id)).tuples().all())
+        categories = dict(tx.execute(select(Category.name, Category.id)).all())
         memories = {index: _memory(record, categories) for index, record in sound.items()}
         indexed = [(memory, vectors[index]) for index, memory in memories.items()]
         indexing.add_memories(tx, indexed, caller.services.embedder.name)
@@ -95,7 +95,7 @@ def _add_parts(tx: Transaction, record: MemoryRecord) -> None:
 def _doubt_if_moved(tx: Transaction, memories: Sequence[tuple[Memory, str | None]]) -> None:
     """Where this tenant has the repo at another revision, no sync will ever show the difference."""
     names = among(Repo.name, {memory.repo for memory, _ in memories})
-    heads = dict(tx.execute(select(Repo.name, Repo.revision).where(names)).tuples().all())
+    heads = dict(tx.execute(select(Repo.name, Repo.revision).where(names)).all())
     due: ByRepo = defaultdict(list)
     for memory, exported_at in memories:
         if memory.baseline and (head := heads.get(memory.repo or "")) not in (None, exported_at):

@@ -49,7 +49,7 @@ class _Stored:
         dated = select(Event.memory_id, date).where(
             among(Event.memory_id, ids), Event.event == "imported", date.is_not(None)
         )
-        self._said: Counter[tuple[UUID, str | None]] = Counter(tx.execute(dated).tuples().all())
+        self._said: Counter[tuple[UUID, str | None]] = Counter(tx.execute(dated).all())
         observed = (
             select(LogEntry.memory_id, func.count())
             .where(among(LogEntry.memory_id, ids), LogEntry.kind == "observe")
