@@ -12,7 +12,7 @@ router = APIRouter(tags=["categories"])
 
 @router.get("/categories")
 def list_categories(caller: Calling, paging: Paged) -> Page[wire.Category]:
-    """Configured ones first, in their order; then the others by name."""
+    """List categories: the configured ones in their order, then the others by name."""
     return categories.list_categories(caller, paging)
 
 
@@ -22,6 +22,7 @@ def list_categories(caller: Calling, paging: Paged) -> Page[wire.Category]:
     responses={200: {"model": wire.Category, "description": "It exists, and was left as it is"}},
 )
 def create_category(caller: Calling, new: wire.NewCategory, response: Response) -> wire.Category:
+    """Writer. Create a category."""
     category, created = categories.create_category(caller, new)
     response.status_code = 201 if created else 200
     return category
@@ -29,9 +30,11 @@ def create_category(caller: Calling, new: wire.NewCategory, response: Response) 
 
 @router.patch("/categories/{id}")
 def change_category(caller: Calling, id: UUID, change: wire.CategoryChange) -> wire.Category:
+    """Writer. Rename or describe a category."""
     return categories.change_category(caller, id, change)
 
 
 @router.delete("/categories/{id}", status_code=204)
 def delete_category(caller: Calling, id: UUID) -> None:
+    """Admin. Delete a category; its memories are filed anew."""
     categories.delete_category(caller, id)

@@ -28,17 +28,19 @@ class GapQuery(Request):
 
 @router.post("/failures", status_code=202)
 def post_failures(caller: Calling, posted: wire.NewFailures) -> wire.Logged:
-    """Durable before the reply. While the log is off, the records are discarded."""
+    """Writer. Log another retriever's failures, durably. While the log is off, none is kept."""
     return failures.post_failures(caller, posted)
 
 
 @router.get("/failures")
 def list_failures(caller: Calling, query: Annotated[FailureQuery, Query()]) -> Page[wire.Failure]:
+    """Writer. List retrieval failures."""
     return failures.list_failures(caller, query, query)
 
 
 @router.delete("/failures")
 def clear_failures(caller: Calling) -> wire.Cleared:
+    """Admin. Delete every logged failure."""
     return failures.clear_failures(caller)
 
 
@@ -46,14 +48,17 @@ def clear_failures(caller: Calling) -> wire.Cleared:
 def count_failures(
     caller: Calling, wanted: Annotated[wire.FailureFilter, Query()]
 ) -> wire.FailureCounts:
+    """Count failures by type and day."""
     return failures.count_failures(caller, wanted)
 
 
 @router.get("/failures/gaps")
 def read_gaps(caller: Calling, query: Annotated[GapQuery, Query()]) -> Page[wire.Gap]:
+    """Writer. Failed queries, grouped, most asked first."""
     return Page(items=list_gaps(caller, **query.model_dump()))
 
 
 @router.post("/failures/replay")
 def replay(caller: Calling, body: wire.Replay | None = None) -> wire.ReplayReport:
+    """Writer. Run logged queries again, and report what would change."""
     return replay_failures(caller, body or wire.Replay())

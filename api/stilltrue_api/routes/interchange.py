@@ -33,17 +33,17 @@ class JsonLines(StreamingResponse):
 
 @router.get("/export", response_class=JsonLines)
 def export_tenant(caller: Calling) -> JsonLines:
-    """Everything that the tenant remembers, as of one moment. The last line's `type` is `end`."""
+    """Admin. All that the tenant remembers, as of one moment, as JSON lines."""
     return JsonLines(export(caller))
 
 
 @router.post("/import")
 def import_memories(caller: Calling, batch: Batch) -> Imported:
-    """Each item is a new memory, and may add `origin`, `metadata`, `occurrence` and `derived`."""
+    """Writer. Store a batch of new memories; each may add `origin` and `metadata`."""
     return import_rows(caller, batch)
 
 
 @router.post("/import/records")
 def import_records(caller: Calling, batch: Batch) -> Imported:
-    """The items are the lines of an export, sent in their order."""
+    """Admin. Load a batch of an export's lines, in their order."""
     return load_export(caller, batch)

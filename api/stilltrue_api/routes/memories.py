@@ -31,6 +31,7 @@ def write_memory(
     response: Response,
     idempotency_key: Annotated[Name | None, Header()] = None,
 ) -> wire.Written:
+    """Writer. Store a memory; the reply lists the nearest existing ones."""
     written = remember(caller, new, idempotency_key)
     response.status_code = 200 if written.repeat else 201
     return written
@@ -38,26 +39,31 @@ def write_memory(
 
 @router.get("/memories")
 def list_memories(caller: Calling, query: Annotated[MemoryQuery, Query()]) -> Page[wire.Memory]:
+    """List memories, newest first."""
     return browse.list_memories(caller, query, query, query.q)
 
 
 @router.get("/memories/{id}")
 def get_memory(caller: Calling, memory_id: MemoryId) -> wire.MemoryDetail:
+    """One memory, with the evidence of its last check."""
     return browse.get_memory(caller, memory_id)
 
 
 @router.delete("/memories/{id}", status_code=204)
 def erase_memory(caller: Calling, memory_id: MemoryId) -> None:
+    """Admin. Delete a memory and its history for good."""
     erase(caller, memory_id)
 
 
 @router.get("/memories/{id}/history")
 def read_history(caller: Calling, memory_id: MemoryId, paging: Paged) -> Page[wire.Event]:
+    """Every change of a memory's status, with its reason."""
     return browse.read_history(caller, memory_id, paging)
 
 
 @router.get("/memories/{id}/why")
 def tell_story(caller: Calling, memory_id: MemoryId) -> wire.Story:
+    """Why a memory is, or is not, believed."""
     return browse.tell_story(caller, memory_id)
 
 
@@ -65,6 +71,7 @@ def tell_story(caller: Calling, memory_id: MemoryId) -> wire.Story:
 def correct_memory(
     caller: Calling, memory_id: MemoryId, correction: wire.Correction
 ) -> wire.Written:
+    """Writer. Store a new text that supersedes this memory."""
     return correct(caller, memory_id, correction)
 
 
@@ -72,6 +79,7 @@ def correct_memory(
 def restore(
     caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
 ) -> wire.MemoryDetail:
+    """Admin. Bring a memory back, until its evidence changes again."""
     return decisions.restore(caller, memory_id, body.reason if body else None)
 
 
@@ -79,6 +87,7 @@ def restore(
 def promote(
     caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
 ) -> wire.MemoryDetail:
+    """Admin. Assert a held memory."""
     return decisions.promote(caller, memory_id, body.reason if body else None)
 
 
@@ -86,6 +95,7 @@ def promote(
 def dismiss(
     caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
 ) -> wire.MemoryDetail:
+    """Admin. Turn down a held memory."""
     return decisions.dismiss(caller, memory_id, body.reason if body else None)
 
 
@@ -93,9 +103,11 @@ def dismiss(
 def retract(
     caller: Calling, memory_id: MemoryId, body: wire.Decision | None = None
 ) -> wire.MemoryDetail:
+    """Admin, or the writer that wrote it. Take a memory back."""
     return decisions.retract(caller, memory_id, body.reason if body else None)
 
 
 @router.post("/recall")
 def recall_memories(caller: Calling, query: wire.RecallQuery) -> wire.Recalled:
+    """Search what is asserted."""
     return recall(caller, query)

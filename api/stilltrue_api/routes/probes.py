@@ -15,6 +15,7 @@ router = APIRouter(tags=["probes"])
 
 @router.get("/healthz")
 async def is_alive() -> dict[str, str]:
+    """The process is alive."""
     return {"status": "ok"}
 
 
@@ -30,4 +31,5 @@ def is_ready(services: Running) -> dict[str, str]:
 
 @router.get("/metrics", response_class=Response)
 def read_metrics(services: Running) -> Response:
+    """Prometheus metrics."""
     return Response(render_metrics(services), media_type=CONTENT_TYPE_LATEST)

@@ -19,6 +19,7 @@ class QueueQuery(wire.QueueFilter, Paging):
 
 @router.get("/review")
 def read_queue(caller: Calling, query: Annotated[QueueQuery, Query()]) -> wire.Queue:
+    """The memories that wait for a person."""
     return review.read_queue(caller, query, query)
 
 
@@ -26,12 +27,13 @@ def read_queue(caller: Calling, query: Annotated[QueueQuery, Query()]) -> wire.Q
 def undo_decision(
     caller: Calling, memory_id: MemoryId, body: wire.Undo | None = None
 ) -> MemoryDetail:
-    """Take back the latest restore, promotion, dismissal, retraction or correction."""
+    """Admin. Take back the latest restore, promotion, dismissal, retraction or correction."""
     return undo(caller, memory_id, body.decision if body else None)
 
 
 @router.get("/labels")
 def list_labelled_pairs(caller: Calling, paging: Paged) -> Page[wire.LabelledPair]:
+    """People's decisions, as pairs for calibration."""
     return labels.list_pairs(caller, paging)
 
 
@@ -39,4 +41,5 @@ def list_labelled_pairs(caller: Calling, paging: Paged) -> Page[wire.LabelledPai
 def read_overview(
     caller: Calling, wanted: Annotated[wire.OverviewFilter, Query()]
 ) -> wire.Overview:
+    """Counts by status over time, for each repo."""
     return overview.read_overview(caller, wanted)

@@ -12,26 +12,31 @@ router = APIRouter(tags=["tenant"])
 
 @router.get("/settings")
 def read_settings(caller: Calling) -> wire.Settings:
+    """The tenant's settings."""
     return caller.settings
 
 
 @router.patch("/settings")
 def change_settings(caller: Calling, change: wire.SettingsChange) -> wire.Settings:
+    """Admin. Change the settings that are given."""
     return settings.change_settings(caller, change)
 
 
 @router.put("/calibration")
 def apply_calibration(caller: Calling, calibration: wire.Calibration) -> wire.Settings:
+    """Admin. Set the contradiction threshold of one model and prompt."""
     return settings.apply_calibration(caller, calibration)
 
 
 @router.post("/keys", status_code=201)
 def create_key(caller: Calling, wanted: wire.NewKey) -> wire.MintedKey:
+    """Admin. Mint a key, on a channel no more reliable than the caller's."""
     return keys.create_key(caller, wanted)
 
 
 @router.get("/keys")
 def list_keys(caller: Calling) -> Page[wire.Key]:
+    """Admin. List keys, without their secrets."""
     return Page(items=keys.list_keys(caller))
 
 
@@ -39,5 +44,5 @@ def list_keys(caller: Calling) -> Page[wire.Key]:
 def revoke_key(
     caller: Calling, id: UUID, withdraw: bool = False, body: wire.Revocation | None = None
 ) -> wire.Key:
-    """`withdraw` may stand in the query or in the body."""
+    """Admin. Revoke a key. `withdraw`, in the query or the body, undoes all that it said."""
     return keys.revoke_key(caller, id, withdraw=withdraw or (body is not None and body.withdraw))
