@@ -47,7 +47,7 @@ def test_a_worker_whose_lease_expired_can_write_nothing(own_database):
     slow = claim(own_database, seconds=-1)
     assert claim(own_database) is None
     with own_database.system() as tx:
-        assert leases.recover_expired(tx, max_attempts=5) == 1
+        assert len(leases.recover_expired(tx, max_attempts=5)) == 1
     assert claim(own_database).attempts == 1
 
     with pytest.raises(leases.LeaseLost), own_database.tenant(tenant_id) as tx:

@@ -21,7 +21,7 @@ async def is_alive() -> dict[str, str]:
 
 @router.get("/readyz")
 def is_ready(services: Running) -> dict[str, str]:
-    """Ready without Redis, since writes are accepted without it, but not without categories."""
+    """Postgres answers and categories load. Redis is not needed: writes go on without it."""
     with services.database.system() as tx:
         tx.scalar(select(Tenant.id).limit(1))
     with services.database.tenant(UUID(int=0)) as tx:

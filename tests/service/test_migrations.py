@@ -1,0 +1,61 @@
+"""The migrations build what the tables say, and open what every release has stored."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from stilltrue.stack.programs import program_path
+from stilltrue_core.errors import Unavailable
+from stilltrue_schema.migrate import upgrade
+from stilltrue_schema.tables import Base
+from tests.releases.record import FOLDER, ORIGINAL, libpq_url, what_it_says
+from tests.support.code import PATH
+from tests.support.stack import Stack
+from tests.support.tenant import Tenant
+
+
+def test_the_migrations_build_the_tables_of_the_code(own_database):
+    def is_modelled(item, name, kind, *_):
+        return not (kind == "index" and name.startswith("passages_hnsw_"))
+
+    with own_database.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"include_object": is_modelled})
+        assert compare_metadata(context, Base.metadata) == []
+
+
+def test_a_newer_database_is_refused(own_database, empty_database_url):
+    with own_database.engine.begin() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = 'future'"))
+    with pytest.raises(Unavailable, match="newer Stilltrue"):
+        upgrade(empty_database_url)
+
+
+def holds(found, expected):
+    """A later release may add fields."""
+    if isinstance(expected, dict):
+        return all(name in found and holds(found[name], expected[name]) for name in expected)
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == expected
+
+
+@pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql")), ids=lambda dump: dump.stem)
+def test_a_released_database_opens_whole_and_goes_on_working(dump: Path, empty_database_url):
+    load = ["--set=ON_ERROR_STOP=1", "--file", dump, libpq_url(empty_database_url)]
+    subprocess.run([program_path("psql"), *load], check=True, capture_output=True)
+    recorded = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
+    settings = {"STILLTRUE_DATABASE_URL": empty_database_url, "STILLTRUE_WORKERS": 1}
+    with Stack(settings) as stack, Tenant(stack, recorded["key"]) as tenant:
+        said = what_it_says(tenant)
+        for route, reply in recorded["replies"].items():
+            assert holds(said[route], reply), route
+
+        assert tenant.recalled("cache TTL") == ["The cache TTL is 60 s"]
+        [archived] = tenant.memories(verdict="contradicted")
+        tenant.finish(tenant.sync(archived.repo, "reverted", {PATH: ORIGINAL}).job)
+        assert tenant.get(archived.id).status == "live"
