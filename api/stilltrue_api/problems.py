@@ -56,7 +56,10 @@ def status_of(error: Exception) -> int:
 def report_outage(error: Exception) -> str:
     """Log the cause, and return what the caller is told."""
     log.error("The database did not answer", extra={"cause": describe_error(error)})
-    return "The database did not answer. Try again."
+    return (
+        "The database did not answer. Try again; "
+        "if this lasts, check that Postgres runs, and STILLTRUE_DATABASE_URL."
+    )
 
 
 async def _refusal(request: Request, error: Exception) -> JSONResponse:

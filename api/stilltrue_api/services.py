@@ -1,6 +1,7 @@
 """What the API process holds for as long as it runs."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ CONNECTIONS = 10
 class Services:
     def __init__(self, config: Config) -> None:
         self.config = config
+        self.started = time.monotonic()
         self.broker = Broker(broker_url(config))
         self.embedder = make_embedder(config)
         self.tenants_embedded: set[UUID] = set()

@@ -14,6 +14,7 @@ from stilltrue_core.errors import InvalidInput
 from stilltrue_core.vocabulary import Task
 
 TASKS: tuple[Task, ...] = get_args(Task)
+SWEEP_QUEUE = "sweep"
 MOST_MESSAGES = 32
 """Sent at once for one task. A worker that finishes a job sends the next message itself."""
 

@@ -105,5 +105,5 @@ def test_metrics_count_verdicts_and_calls_and_name_no_tenant(judged, scorer):
     before = float(read().get(name, 0))
     judged.push({PATH: module(5)})
     eventually(lambda: float(read().get(name, 0)) == before + 1)
-    assert float(read()["stilltrue_scorer_seconds_total"]) > 0
+    assert float(read()["stilltrue_scorer_request_seconds_sum"]) > 0
     assert "tenant" not in str(read())

@@ -5,7 +5,7 @@ from kombu import Queue
 
 from stilltrue_core.config import load_config
 from stilltrue_core.logs import configure_logging
-from stilltrue_schema.broker import TASKS, broker_url, task_name
+from stilltrue_schema.broker import SWEEP_QUEUE, TASKS, broker_url, task_name
 
 BEAT_QUEUE = "beat"
 
@@ -13,15 +13,14 @@ config = load_config()
 app = Celery("stilltrue", broker=broker_url(config))
 
 
-def _every(seconds: float, task: str) -> dict[str, object]:
-    # A tick that no worker took in time is dropped; the next one does the same work.
-    options = {"queue": BEAT_QUEUE, "expires": max(seconds, 10)}
-    return {"task": task_name(task), "schedule": seconds, "options": options}
+def _every(seconds: float, task: str, queue: str) -> dict[str, object]:
+    # Ticks must not expire: behind a backlog, every one would be too old when its turn came.
+    return {"task": task_name(task), "schedule": seconds, "options": {"queue": queue}}
 
 
 app.conf.update(
     # A queue for each task, read in turn, so that no backlog holds up another kind of work.
-    task_queues=[Queue(name, routing_key=name) for name in (*TASKS, BEAT_QUEUE)],
+    task_queues=[Queue(name, routing_key=name) for name in (*TASKS, SWEEP_QUEUE, BEAT_QUEUE)],
     task_default_queue=BEAT_QUEUE,
     task_ignore_result=True,
     # With this, a worker holds no more messages than it has processes.
@@ -37,8 +36,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5},
     beat_schedule={
-        "sweep": _every(config.sweep_seconds, "sweep"),
-        "gc": _every(config.gc_seconds, "schedule_gc"),
+        "sweep": _every(config.sweep_seconds, "sweep", SWEEP_QUEUE),
+        "gc": _every(config.gc_seconds, "schedule_gc", BEAT_QUEUE),
     },
     imports=[f"stilltrue_workers.tasks.{name}" for name in (*TASKS, "sweep")],
 )

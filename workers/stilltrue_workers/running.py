@@ -48,8 +48,8 @@ def run_next(task: Task, handler: Handler) -> str | None:
     job = leases.claim(runtime.database, task, runtime.config.lease_seconds, scorer_paused=paused)
     if job is None:
         return None
-    started = time.monotonic()
-    context = {"task": task, "job": job.id, "request": job.root_id, "tenant": job.tenant_id}
+    started, context = time.monotonic(), _in_logs(job)
+    log.info("Started a job", extra=context)
     try:
         with _heartbeat(runtime, job):
             handler(runtime, job)
@@ -74,6 +74,9 @@ def conclude(
     setback: Setback | None = None,
 ) -> None:
     """End a run, in the transaction that holds its effects, so that they happen once."""
+    if remaining and setback:
+        why = {"setback": setback.kind, "cause": setback.message, "remaining": len(remaining)}
+        log.warning("A job was set back", extra=_in_logs(job) | why)
     total = merge_reports([job.report, report])
     failing = setback is not None and setback.kind == "error"
     if failing or "errors" in total:
@@ -93,6 +96,11 @@ def conclude(
         leases.snooze(tx, job, None, soon, error=setback.message, **progress)
     else:
         leases.fail(tx, job, runtime.config, setback.message, **progress)
+
+
+def _in_logs(job: Lease) -> dict[str, object]:
+    ids = {"job": job.root_id, "batch": job.id, "tenant": job.tenant_id}
+    return {"task": job.task, **ids, "attempt": job.attempts + 1}
 
 
 def _end_of_wait(waits_for: WaitsFor) -> datetime | None:

@@ -1,19 +1,19 @@
 """How a tenant's work is going, and what to do if it is not."""
 
+import time
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
 from sqlalchemy import select
 
 from stilltrue_api.access import Caller
+from stilltrue_api.services import Services
 from stilltrue_core.clock import now
 from stilltrue_core.wire import jobs as wire
 from stilltrue_schema.brake import braked_repos
 from stilltrue_schema.ledger.reports import Backlog, read_backlog
 from stilltrue_schema.tables import Job, Usage
 from stilltrue_schema.vitals import Vitals, read_vitals
-
-SLOW_SECONDS = 30
 
 
 def read_status(caller: Caller) -> wire.QueueStatus:
@@ -22,7 +22,7 @@ def read_status(caller: Caller) -> wire.QueueStatus:
         backlog, braked = read_backlog(tx), braked_repos(tx)
         waiting = Job.state == "queued", Job.waits_for == "embedder"
         embedder_problem = tx.scalar(select(Job.error).where(*waiting).limit(1))
-    problems = [*_service_problems(vitals, backlog), *_tenant_problems(backlog, braked)]
+    problems = [*_service_problems(caller.services, vitals), *_tenant_problems(backlog, braked)]
     if embedder_problem:
         problems.append(f"{embedder_problem} Until it is back, recall uses keywords alone.")
     return wire.QueueStatus(
@@ -33,11 +33,29 @@ def read_status(caller: Caller) -> wire.QueueStatus:
     )
 
 
-def _service_problems(vitals: Vitals, backlog: Backlog) -> Iterator[str]:
+def sweep_age(services: Services, vitals: Vitals) -> float:
+    """With no sweep on record, all that is known is that this process has seen none."""
+    return time.monotonic() - services.started if vitals.sweep_age is None else vitals.sweep_age
+
+
+def _service_problems(services: Services, vitals: Vitals) -> Iterator[str]:
+    config = services.config
+    overdue = sweep_age(services, vitals) > config.sweep_seconds + config.lease_seconds
     if not vitals.redis_up:
-        yield "Redis does not answer. Writes are kept, and their work starts when Redis is back."
-    elif not vitals.sweeping and backlog.oldest_pending_seconds > SLOW_SECONDS:
-        yield "Jobs are waiting and no sweep has run lately. Check that a worker and beat are up."
+        yield (
+            "Redis does not answer. Writes are kept, and their work starts when Redis is back. "
+            "Check that it runs, and STILLTRUE_REDIS_URL."
+        )
+    elif overdue and vitals.ticks_waiting:
+        yield (
+            "No worker is taking new work: none is running, or all are busy. Writes are kept. "
+            "Start one with `stilltrue serve worker`."
+        )
+    elif overdue:
+        yield (
+            "Beat is silent, so gc does not run and interrupted jobs are not recovered. "
+            "Start it with `stilltrue serve beat`."
+        )
     if vitals.scorer_problem:
         yield (
             f"The scorer is paused: {vitals.scorer_problem} It is tried again by itself. "

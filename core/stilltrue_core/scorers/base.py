@@ -63,13 +63,20 @@ class Scorer(Protocol):
 class ScorerError(StilltrueError):
     """No answer. The message holds no memory text, code or key, so that it may be logged."""
 
+    kind: str
+    """Its label in the metrics."""
+
 
 class ScorerUnreachable(ScorerError):
     """The scorer as a whole is failing: no connection, a timeout, 408, 409 or 5xx."""
 
+    kind = "unreachable"
+
 
 class ScorerBusy(ScorerError):
     """The scorer asked us to slow down."""
+
+    kind = "busy"
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -79,6 +86,10 @@ class ScorerBusy(ScorerError):
 class ScorerNeedsOperator(ScorerError):
     """The quota is spent or the key is refused."""
 
+    kind = "needs_operator"
+
 
 class QuestionFailed(ScorerError):
     """This one request was rejected, or its answer cannot be read."""
+
+    kind = "question_failed"

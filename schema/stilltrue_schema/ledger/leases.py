@@ -133,7 +133,7 @@ def _guarded(tx: Transaction, job: Lease, **values: object) -> None:
         raise LeaseLost(f"The lease on job {job.id} has passed to another worker.")
 
 
-def recover_expired(tx: Transaction, max_attempts: int) -> int:
+def recover_expired(tx: Transaction, max_attempts: int) -> list[Json]:
     """Free the jobs of dead workers. That uses an attempt, as the job may be what killed them."""
     expired = (
         select(Job.tenant_id, Job.id)
@@ -153,7 +153,9 @@ def recover_expired(tx: Transaction, max_attempts: int) -> int:
             error="Its worker stopped answering.",
         )
     )
-    return tx.connection().execute(recovery).rowcount
+    named = Job.task, Job.root_id.label("job"), Job.id.label("batch"), Job.tenant_id.label("tenant")
+    freed = tx.connection().execute(recovery.returning(*named, Job.state))
+    return [dict(row) for row in freed.mappings()]
 
 
 def count_due(tx: Transaction, *, scorer_paused: bool) -> dict[Task, int]:

@@ -15,6 +15,7 @@ from stilltrue_core.scorers.base import (
     ScorerError,
     ScorerNeedsOperator,
 )
+from stilltrue_schema.vitals import latency_counter
 from stilltrue_workers.running import Setback
 from stilltrue_workers.scoring.gate import Gate
 
@@ -73,7 +74,7 @@ class Flight:
         try:
             answer = await self._scorer.ask(question, tenant=self._tenant)
         except ScorerError as error:
-            self.measured[f"scorer_errors:{type(error).__name__}"] += 1
+            self.measured[f"scorer_errors:{error.kind}"] += 1
             self._note_error(error)
         else:
             if not self.answers and not self._stopped:
@@ -81,7 +82,9 @@ class Flight:
             self.answers[key] = answer
             self._failures.clear()
         finally:
-            self.seconds += time.monotonic() - started
+            seconds = time.monotonic() - started
+            self.seconds += seconds
+            self.measured[latency_counter(seconds)] += 1
             self._in_flight -= 1
             self._landed.set()
 

@@ -119,6 +119,5 @@ class Inquiry:
         runtime.loop.run_until_complete(flight.fly(questions, time.monotonic() + SLICE_SECONDS))
         self._answers |= flight.answers
         self.setback = flight.setback or self.setback
-        totals = {"scorer_calls": flight.calls, "scorer_seconds": flight.seconds}
-        vitals.count(runtime.broker.redis, {**flight.measured, **totals})
+        vitals.count(runtime.broker.redis, {**flight.measured, "scorer_seconds": flight.seconds})
         return flight

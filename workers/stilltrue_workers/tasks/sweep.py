@@ -23,11 +23,11 @@ def sweep() -> None:
     runtime = current_runtime()
     paused = read_vitals(runtime.broker.redis).scorer_paused
     with runtime.database.system() as tx:
-        if recovered := leases.recover_expired(tx, runtime.config.max_attempts):
-            log.warning("Recovered jobs whose lease had expired", extra={"jobs": recovered})
+        for job in leases.recover_expired(tx, runtime.config.max_attempts):
+            log.warning("A job's lease expired", extra=job)
         due = leases.count_due(tx, scorer_paused=paused)
     runtime.broker.top_up(due)
-    note_sweep(runtime.broker.redis, runtime.config.sweep_seconds)
+    note_sweep(runtime.broker.redis)
     _follow_scorer_changes(runtime)
 
 
