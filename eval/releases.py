@@ -55,7 +55,7 @@ def load_rows(path: Path = DRIFT) -> list[Row]:
 
 @functools.cache
 def release(registry: str, package: str, version: str) -> MemoryTree:
-    """The files of a wheel (`pypi`) or a tarball (`npm`). None of its code is run."""
+    """The files of a wheel (`pypi`), a tarball (`npm`) or a commit (`github`). None is run."""
     files, skipped = {}, []
     for path, data in _members(_archive(registry, package, version)):
         try:
@@ -70,18 +70,29 @@ def _archive(registry: str, package: str, version: str) -> Path:
     if not any(folder.glob("*")):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            command = _download_command(registry, package, version)
+            command = _download_command(registry, package, version, Path(scratch))
             subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
             (download,) = Path(scratch).iterdir()
             download.replace(folder / download.name)
     return next(folder.iterdir())
 
 
-def _download_command(registry: str, package: str, version: str) -> list[str]:
+def _download_command(registry: str, package: str, version: str, folder: Path) -> list[str]:
+    if registry == "github":
+        output = f"--output={folder / 'commit.tar'}"
+        return ["git", "-C", str(_clone(package)), "archive", "--prefix=package/", output, version]
     if registry == "npm":
         return ["npm", "pack", "--silent", "--ignore-scripts", f"{package}@{version}"]
     options = ["--quiet", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]
     return [sys.executable, "-m", "pip", "download", *options, f"{package}=={version}"]
+
+
+def _clone(repository: str) -> Path:
+    folder = CACHE / "clones" / repository.replace("/", "+")
+    if not folder.exists():
+        address = f"https://github.com/{repository}.git"
+        subprocess.run(["git", "clone", "--quiet", "--bare", address, folder], check=True)
+    return folder
 
 
 def _members(archive: Path) -> Iterator[tuple[str, bytes]]:
