@@ -12,9 +12,9 @@ CORRECTION = "charge_with_retry defaults to attempts=5."
 
 
 def everything(tenant):
-    """Categories are filed in the background, whatever is decided."""
+    """Categories are filed in the background, and a stale memory that returns is checked anew."""
     tenant.settle()
-    return {m.id: m.model_dump(exclude={"categories"}) for m in tenant.memories()}
+    return {m.id: m.model_dump(exclude={"categories", "reverified_at"}) for m in tenant.memories()}
 
 
 def test_each_decision_is_undone_to_the_last_field(tenant):
