@@ -16,7 +16,9 @@ from stilltrue_core.relation.statement import Statement, Token
 
 def other_amount(old: Statement, new: Statement) -> str | None:
     """Everything is the same but one amount, which is the predicate's value."""
-    if (old.modal == "may") != (new.modal == "may"):
+    if (old.modal == "may") != (new.modal == "may") and not (_is_limit(old) and _is_limit(new)):
+        return None
+    if {old.predicate[0].key, new.predicate[0].key} == {"use", "have"}:
         return None
     before, after = _amounts_missing_from(new, old), _amounts_missing_from(old, new)
     if len(before) != 1 or len(after) != 1:
@@ -24,7 +26,9 @@ def other_amount(old: Statement, new: Statement) -> str | None:
     [a], [b] = before, after
     if not (a.quantity and b.quantity and a.quantity.differs_from(b.quantity)):
         return None
-    if not (_same_frame(old, a, new, b) and _is_value(old, a, new) and _is_value(new, b, new)):
+    if not (_same_frame(old, a, new, b) or _same_limit(old, a, new, b)):
+        return None
+    if not (_is_value(old, a, new) and _is_value(new, b, new)):
         return None
     return replaces(before, after, old)
 
@@ -47,7 +51,22 @@ def _same_frame(old: Statement, a: Token, new: Statement, b: Token) -> bool:
     if new.changed and len(theirs) > 2 and set(keys(theirs)) < set(keys(ours)):
         omitted = [token for token in ours if token.key not in keys(theirs)]
         reordered = omitted == old.predicate[:1]
-    return reordered and not directed and (_is_light(old) or _is_light(new))
+    passive = bool(old.copula) != bool(new.copula) and keys(old.subject) != keys(new.subject)
+    return reordered and not directed and (_is_light(old) or _is_light(new) or passive)
+
+
+def _same_limit(old: Statement, a: Token, new: Statement, b: Token) -> bool:
+    """Both bound the same thing: "uploads are capped at", then "accepts uploads of up to"."""
+    ours, theirs = (set(keys(_frame(*each))) - lexicon.LIMITING for each in ((old, a), (new, b)))
+    directed = any(token.lead in ("from", "by", "into") for token in old.tokens + new.tokens)
+    return _is_limit(old) and _is_limit(new) and bool(ours) and ours == theirs and not directed
+
+
+def _is_limit(statement: Statement) -> bool:
+    words = {(token.lead, token.key) for token in statement.tokens}
+    up_to = not statement.moves and "up" in keys(statement.predicate[1:])
+    stated = "limit" in keys(statement.tokens) or ("at", "most") in words
+    return stated or up_to or statement.modal == "may"
 
 
 def _leaves_out_the_obvious(
@@ -117,7 +136,7 @@ def _is_allowance(statement: Statement, at: int) -> bool:
 def _is_the_one_moment(
     statement: Statement, before: list[Token], dimension: str, new: Statement
 ) -> bool:
-    if any(token.indefinite for token in before):
+    if statement.modal == "may" or any(token.indefinite for token in before):
         return False
     if dimension == "time":
         return new.changed or not about_a_person(statement) or len(before) <= 2

@@ -30,9 +30,9 @@ COPULAS = _words(
 )
 PAST = _words("was were had did war waren wurde wurden hatte fue era 了 曾 た")
 IRREGULAR_PAST = _words(
-    """ate bought broke brought came caught drank drove fell flew found gave got grew held kept
-    left lost made met paid ran rode said sang sat saw sent slept sold spent spoke swam taught
-    threw told took went won wrote"""
+    """ate bought broke brought came caught drank drove fell flew found gave got grew grown held
+    kept left lost made met paid ran risen rode rose said sang sat saw sent slept sold spent spoke
+    swam taught threw told took went won wrote"""
 )
 MODALS = {"must": "must", "should": "must", "shall": "must", "may": "may", "can": "may"}
 SILENT = _words("do does will still always just exactly anywhere ever genau exactamente で す")
@@ -55,9 +55,9 @@ VAGUE = _words("it this that they he she these those")
 CHANGE_VERBS = _stems(
     """move switch migrate change relocate rename raise lower increase decrease reduce bump upgrade
     downgrade update extend shorten cut drop reschedule postpone push scale pass transfer rise
-    risen rose grown"""
+    risen rose grew grown slip"""
 )
-LIGHT_VERBS = _stems("be have has set hold held use run get take happen configure schedule")
+LIGHT_VERBS = _stems("be have has set hold held use run get receive take configure schedule")
 """They tie a subject to an amount without saying which of its amounts it is."""
 
 MANY_VALUED_VERBS = _stems(
@@ -75,12 +75,14 @@ VERBS = (
         """allot cap charge come cost default deploy drink drive earn eat end expire fail fire get
         go have has hold keep last limit listen live log meet need pay pin point prefer report
         require retain retry rotate run scale sit sleep start stay take target time use wait wake
-        want weigh work hat läuft dauert kostet wohnt nutzt verwendet schreibt tiene usa vive dura
-        cuesta caduca expira"""
+        want weigh work hat läuft dauert kostet wohnt nutzt verwendet schreibt arbeitet trabaja
+        tiene usa vive dura cuesta caduca expira"""
     )
 )
 BOUNDS = _stems("up most least maximum minimum max min limit cap only per within after")
 """With one of these, even a verb such as "accepts" takes a single amount."""
+LIMITING = _stems("limit up most accept allow hold have contain per each size")
+"""Words that one wording of an upper bound has and another does without."""
 
 ONE_VALUED_PREDICATES = _pairs(
     """live:in,at reside:in base:in locate:in,at headquartered:in work:at,for,as employ:by
@@ -88,13 +90,17 @@ ONE_VALUED_PREDICATES = _pairs(
     manage:by license:under name: call: set:to pin:to,at default:to point:to,at assign:to come:from
     generate:with,by back:by power:by paid:into store:in,on keep:in manage:in,with,through track:in
     handle:by serve:by,from provide:by sent:through,via route:through,via format:with hash:with
-    bank:with insure:with,by register:with wohnt:in vive:en"""
+    held:in,on,at study:at bank:with insure:with,by register:with wohnt:in vive:en
+    arbeitet:bei trabaja:en"""
 )
 PLACING_VERBS = _stems(
     """be use run host live store keep kept deploy base locate manage work sit held meet document
     written"""
 )
 """What "moved to" and "switched to" can take the place of."""
+LOCATING_VERBS = PLACING_VERBS - _stems("use work written")
+"""They say where a thing is, so that "moved to" needs no more words to replace them."""
+RELOCATIONS = _stems("move migrate relocate")
 USING_VERBS = _stems("be use run prefer indent format manage build built install deploy host store")
 SOLE = _stems("all only sole solely exclusively entirely default primary main favourite favorite")
 
@@ -108,6 +114,11 @@ ROLES = _stems(
     "owner lead manager head responsible default primary ceo cto cfo captain chair director"
 )
 """Held by one at a time, when said with "the"."""
+SEVERAL = _stems(
+    """friend colleague coworker teammate neighbour neighbor sibling brother sister child son
+    daughter cousin aunt uncle pet cat dog hobby interest client customer dependency"""
+)
+"""What one may have several of: "the user's friend is Maria" leaves room for Jonas."""
 BEFORE_AMOUNTS = _words("than about around over above below exceeds reaches")
 SYNONYMS = {
     stem(word): stem(family.split()[0])
@@ -115,8 +126,7 @@ SYNONYMS = {
         "have has",
         "keep kept retain retention",
         "require need",
-        "limit cap",
-        "maximum max",
+        "limit cap maximum max",
         "expire expiry expiration",
         "repository repo",
         "database db",
@@ -158,7 +168,7 @@ ALTERNATIVES = tuple(
         "jest vitest mocha",
         "pytest unittest",
         "webpack vite parcel",
-        "jenkins circleci buildkite travis teamcity",
+        "jenkins circleci buildkite travis teamcity githubactions gitlabci",
         "snake_case camelcase pascalcase kebab-case",
         "dark light",
         "metric imperial",
@@ -166,11 +176,21 @@ ALTERNATIVES = tuple(
     )
 )
 """Things of which one project or person uses one at a time."""
+SORTS = tuple(
+    _stems(family)
+    for family in (
+        "python ruby go rust java kotlin scala swift php elixir javascript typescript c# c++",
+        """postgres mysql mariadb sqlite oracle mongodb dynamodb cassandra cockroachdb redis valkey
+        memcached clickhouse redshift snowflake bigquery""",
+        "linux ubuntu debian alpine fedora windows macos",
+    )
+)
+"""Languages, databases and systems: a move to one of them leaves a place or a host as it was."""
 CONTRASTS = tuple(
     _stems(family)
     for family in (
         "production staging development sandbox",
-        "minimum maximum",
+        "minimum limit",
         "read write",
         "ios android",
         "primary secondary replica",
@@ -181,9 +201,14 @@ CONTRASTS = tuple(
 )
 """Words that tell two subjects apart."""
 BROAD_NAMES = _stems(
-    """aws amazon azure gcp google kubernetes linux europe asia africa america eu us usa uk states
-    england scotland wales ireland france germany spain portugal italy netherlands belgium austria
-    switzerland sweden norway denmark finland poland greece turkey ukraine canada mexico brazil
-    argentina india china japan korea australia nigeria kenya egypt california texas"""
+    """aws amazon azure gcp google cloud kingdom kubernetes linux europe asia africa america eu us
+    usa uk states england scotland wales ireland france germany spain portugal italy netherlands
+    belgium austria switzerland sweden norway denmark finland poland greece turkey ukraine canada
+    mexico brazil argentina india china japan korea australia nigeria kenya egypt california
+    texas"""
 )
 """Names that contain others: "lives in Germany" and "lives in Berlin" agree."""
+TONGUES = _stems(
+    "english german french spanish italian portuguese dutch polish russian chinese japanese korean"
+)
+"""Docs may be written in English and in Markdown."""

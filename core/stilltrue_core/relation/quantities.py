@@ -30,6 +30,7 @@ _SCALES: dict[str, dict[str, float]] = {
     "pounds": {"£ gbp": 1},
     "yen": {"¥ yen 円 元": 1},
     "count": {"k thousand": 1e3, "million": 1e6, "billion": 1e9, "dozen": 12, "hundred": 100},
+    "times": {"times mal veces": 1},
     "items": {"个 個 件 回 次 台 人 名 条": 1},
 }
 _UNITS = {
@@ -153,7 +154,7 @@ def read_quantity(match: re.Match[str]) -> Quantity:
         seconds = _PERIODS[part["period"]] if "period" in part else _UNITS[part["each"]][1]
         return Quantity("period", seconds, seconds)
     if "times" in part:
-        return Quantity("count", 1 if part["times"] == "once" else 2)
+        return Quantity("times", 1 if part["times"] == "once" else 2)
     if "version" in part:
         return Quantity("count", part["version"].removeprefix("v"))
     [(dimension, text)] = part.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from stilltrue_core.relation import lexicon
 from stilltrue_core.relation.amounts import other_amount
@@ -13,7 +14,7 @@ from stilltrue_core.relation.phrases import (
     takes_many,
     wording,
 )
-from stilltrue_core.relation.statement import Statement
+from stilltrue_core.relation.statement import Statement, Token
 from stilltrue_core.scorers.base import Answer
 
 CLEAR = 0.9
@@ -24,9 +25,11 @@ def compare(old: Statement, new: Statement) -> Answer | None:
         return None
     if wording(old.tokens) == wording(new.tokens) and _stance(old) == _stance(new):
         return Answer(CLEAR, "Both say the same, in almost the same words.", "same")
-    if _may_compete(old, new):
-        for reading in (new, *_without_afterthought(old, new)):
-            if witness := _exclusion(old, reading):
+    for before, after in product((old, *old.paraphrases), (new, *new.paraphrases)):
+        if not _may_compete(before, after):
+            continue
+        for reading in (after, *_without_afterthought(before, after)):
+            if witness := _exclusion(before, reading):
                 return Answer(CLEAR, witness, "exclusive")
     witness = _coexistence(old, new)
     return Answer(CLEAR, witness, "compatible") if witness else None
@@ -38,7 +41,7 @@ def _stance(statement: Statement) -> tuple[object, ...]:
 
 
 def _may_compete(old: Statement, new: Statement) -> bool:
-    if old.doubtful or new.doubtful:
+    if old.doubtful or new.doubtful or not old.tokens:
         return False
     # "It" may be two things, and "a worker" any one of many.
     first = old.tokens[0]
@@ -66,8 +69,10 @@ def _without_afterthought(old: Statement, new: Statement) -> Iterator[Statement]
         purpose = token.lead == "to" and not token.definite and token not in special
         cause = token.word in ("after", "following", "starting", "effective")
         further = token.word == "and" and tail[1] not in special and not new.negated
-        event = len(tail) == 2 and not new.negated and not new.predicate[at - 1].quantity
-        happened = new.changed or event or any(each.word.endswith("ed") for each in tail[2:])
+        # "No longer drinks tea after dinner" gives a time, not a cause.
+        event = len(tail) == 2 and not new.predicate[at - 1].quantity
+        happened = (tail[1].definite and new.changed) if new.negated else (new.changed or event)
+        happened |= any(each.word.endswith("ed") for each in tail[2:])
         if (purpose and not new.negated) or further or (cause and happened):
             yield replace(new, predicate=new.predicate[:at])
 
@@ -87,9 +92,20 @@ def _denial(old: Statement, new: Statement) -> str | None:
     if broader and ours != theirs:
         rest = old.tokens[len(theirs)]
         broader = bool(rest.lead or rest.quantity or rest.word in ("every", "each"))
-    if ours == theirs or broader:
+    if ours == theirs or broader or _without_every(affirmed.tokens) == wording(denied.tokens):
         return f'"{denied.text}" denies "{affirmed.text}".'
     return None
+
+
+def _without_every(tokens: list[Token]) -> list[tuple[str, str]]:
+    """What is said of every pull request is said of pull requests."""
+    kept, lead = [], ""
+    for token in tokens:
+        lead = lead or token.lead
+        if token.word not in ("every", "each", "all"):
+            kept.append((lead, token.key))
+            lead = ""
+    return kept
 
 
 def _named_as_former(old: Statement, new: Statement) -> str | None:

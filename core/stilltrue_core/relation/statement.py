@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from stilltrue_core.relation import lexicon
+from stilltrue_core.relation.paraphrases import paraphrases
 from stilltrue_core.relation.quantities import PATTERN, Quantity, read_quantity, with_digits
 from stilltrue_core.search.terms import UNSPACED, stem
 
@@ -35,15 +36,20 @@ _REWRITES = [
         (r"\b(?:ha(?:ve|s)|needs?) to\b", "have-to"),
         (r"\b(?:is|are) ((?:now |not |never )*)(?:allowed|permitted|able) to\b", r"may \1"),
         (r"\b(?:is|are) ((?:now |not |never )*)required to\b", r"have-to \1"),
-        (r"\b(?:takes?|took) place\b", "is held"),
+        (r"\b(?:takes? place|happens?(?= in the\b))\b", "is held"),
+        (r"\bplanned for\b", "scheduled for"),
         (r"\b(?:turned|switched) (on|off)\b", r"\1"),
         (r"\b(after|for|within|is|to|of) an? (?=(?:minute|hour|day|week|month|year)\b)", r"\1 1 "),
-        (r"\bonly (?=\d|one\b|two\b|three\b)|(?<=\d) times\b", ""),
+        (r"\bonly (?=\d|one\b|two\b|three\b)| at all(?=\W*$| now\b)", ""),
+        (r"\bha(?:s|ve) (?:now )?been (?=(?:enabled|disabled|on|off)\b(?! by))", "is now "),
+        (r"\b(?:is|are) (now )?valid for\b", r"\1expires after"),
+        (r"\brate[- ]limited\b", "limited"),
         (r"\ba single\b", "one"),
         (r"\btimes? out after\b", "has timeout of"),
+        (r"^(all .*? )go(?:es)? (?=through|via)", r"\1is sent "),
         (r"\bin charge of\b", "responsible for"),
         (r"现在|目前|已经?|現在|今は|もう", " now "),
-        (r"不再", " now 不"),
+        (r"不再([^了]*)了?", r" now 不\1"),
         (r"(?:改为|改成|调整为)了?", " now 是"),
         (r"に(?:変更され|変更し|なり|変わり)ました", " now "),
         (r"では(?:ありません|ない)", " not "),
@@ -57,10 +63,12 @@ _PURPOSES = """allow avoid comply cut fit fix give handle help improve keep make
 _ASIDE = re.compile(
     rf""",?\ (?:because|since|due\ to|thanks\ to|so\ that|in\ order\ to|as\ of|weil|porque
         |now\ that|following\ (?:the|an?)
+        |(?:under|per)\ (?:the|a|our)\ new\ (?:\w+\ )?(?:policy|rules|contract|sla)
+        |in\ (?:preparation\ for|response\ to|line\ with)|and(?=\ .*\ instead\W*$)
         |for\ (?:\w+\ ){{1,3}}reasons
         |to\ (?:{"|".join(_PURPOSES.split())})(?=\ \w)|and\ then)\b.*
-    |,\ (?:as|which|who|so|after|following|da|ya\ que)\ .*|,?因为.*
-    |,\ (?:on|at|per|by|a|it|we|they|[a-z]{{3,}}ing)(?:\ [^\d\s]+){{3,}}$""",
+    |,\ (?:as|which|who|whose|so|after|following|da|ya\ que)\ .*|,?因为.*
+    |,\ (?:on|at|per|by|a|and|it|we|they|[a-z]{{3,}}ing)(?:\ [^\d\s]+){{3,}}$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FORMER = re.compile(
@@ -105,6 +113,7 @@ class Statement:
     """It says that something is different now."""
     doubtful: bool = False
     """A question, a guess or a past event: none of these rules another statement out."""
+    paraphrases: list["Statement"] = field(default_factory=list)
 
     @property
     def tokens(self) -> list[Token]:
@@ -118,7 +127,13 @@ class Statement:
 
 def read_statement(sentence: str) -> Statement:
     text = " ".join(unicodedata.normalize("NFKC", sentence).translate(_PLAIN).split())
-    statement = Statement(text.rstrip(".。"), doubtful=text.endswith("?"))
+    statement = _read(text, quoted=text)
+    statement.paraphrases = [_read(each, quoted=text) for each in paraphrases(text)]
+    return statement
+
+
+def _read(text: str, quoted: str) -> Statement:
+    statement = Statement(quoted.rstrip(".。"), doubtful=quoted.endswith("?"))
     text = with_digits(text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -197,7 +212,7 @@ def _is_auxiliary(token: Token) -> bool:
 
 def _is_past(token: Token) -> bool:
     regular = token.word.endswith("ed") and not token.word.endswith("eed") and not token.named
-    return regular or token.word in lexicon.IRREGULAR_PAST or token.word in ("cut", "rose")
+    return regular or token.word in lexicon.IRREGULAR_PAST or token.word == "cut"
 
 
 def _is_change(predicate: list[Token]) -> bool:
