@@ -27,7 +27,7 @@ _ISSUED = {
 }
 _TOKENS = {kind: re.compile(rf"(?<![\w-]){shape}", re.ASCII) for kind, shape in _ISSUED.items()}
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)*+"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?>(?:\s|\\n)*)"
     r"(?:[\w-]+: [^\n]{0,80}\s+){0,3}([A-Za-z0-9+/]{20,})"
 )
 _IN_URL = re.compile(r"://(?P<user>[^\s:/@]{0,100}):(?P<value>[^\s/@]{6,200})@(?P<host>[\w.-]+)")
@@ -49,7 +49,7 @@ _REFERENCE = re.compile(
     r"|^(?i:(?:sha|argon|pbkdf|base|bcrypt|aes|hmac)\w{0,12}|passw(?:or)?d\d*)$"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_SYLLABLES = re.compile(r"(?:[A-Z]{0,5}[a-z]{3,}+|[A-Z][a-z\d]|\d{1,3}+(?!\d)|[_-][a-z]*+)++")
+_SYLLABLES = re.compile(r"(?>(?>[A-Z]{0,5}[a-z]{3,}+|[A-Z][a-z\d]|\d{1,3}+(?!\d)|[_-][a-z]*+)+)")
 
 
 def refuse_secrets(text: str) -> str:

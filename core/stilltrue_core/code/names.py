@@ -12,7 +12,7 @@ _AFTER_KEYWORD = re.compile(
     r"[\s(=;{},](?:def|class|function|func|fn|type|struct|enum|trait|interface|record|union|mod"
     r"|module|namespace|const|let|var|static|mut|macro_rules!|as)[ *]++(?=(#?[\w$]++))"
 )
-_LINE_HEAD = re.compile(r"\n[ \t]*+(?:- )?+([\w$#\"'@\[*<][^\n=:({;]{0,300}+)([=:({;]?)")
+_LINE_HEAD = re.compile(r"\n[ \t]*+(?>- |)([\w$#\"'@\[*<][^\n=:({;]{0,300}+)([=:({;]?)")
 _GO_METHOD = re.compile(r"\nfunc \([^)\n]{0,200}+\) ?(\w++)")
 _QUOTED_KEY = re.compile(r"\"([^\"\n]{1,200}+)\" ?:")
 _UNPACKED = re.compile(r"(?:const|let|var) ?\{([^{}]{0,600}+)")
@@ -57,7 +57,7 @@ class Mentions:
 
 _URL = re.compile(r"\b[a-z]{2,10}://\S+")
 _TERM = re.compile(r"[\w$./@:#-]++")
-_DOTTED = re.compile(r"(?:[^\W\d]|\$)[\w$]*+(?:(?:\.|::|#)(?:[^\W\d]|\$)[\w$]*+)*+")
+_DOTTED = re.compile(r"(?:[^\W\d]|\$)[\w$]*+(?>(?:(?:\.|::|#)(?:[^\W\d]|\$)[\w$]*+)*)")
 _FILE = re.compile(
     r"(?:\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|cpp|[ch]|sh|sql|jsonc?|ya?ml|toml|ini|cfg"
     r"|conf|md|rst|txt|xml|html|s?css|tf|proto|gradle|env|lock|mod|properties|vue|svelte)"

@@ -10,7 +10,7 @@ from stilltrue_core.instructions.layout import join
 from stilltrue_core.instructions.repository import Repository
 
 ANYTHING = "*"
-_MAKE_RULE = re.compile(r"^(?![\t#]|\.PHONY)((?:\$\([^)\n]*\)|[^:=\n])++)::?(?!=)", re.MULTILINE)
+_MAKE_RULE = re.compile(r"^(?![\t#]|\.PHONY)((?>(?:\$\([^)\n]*\)|[^:=\n])+))::?(?!=)", re.MULTILINE)
 _MAKE_INCLUDE = re.compile(r"^ *-?s?include +(.+)", re.MULTILINE)
 _MAKE_WILDCARD = re.compile(r"\$[({].*[)}]|%|\$\w|^\.DEFAULT$")
 _JUST_RECIPE = re.compile(r"^(?:(?:alias|mod\??) +([\w-]+)|@?([\w-]+)(?: [^\n]*)?:(?!=))", re.M)

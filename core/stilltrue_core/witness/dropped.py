@@ -13,7 +13,7 @@ from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.whereabouts import is_exception, is_standard, may_be_elsewhere, renames
 from stilltrue_core.witness.words import FUNCTION_WORDS, parts, plain
 
-_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`""")
+_STRING = re.compile(r""""(?>(?:[^"\\\n]|\\.)*)"|'(?>(?:[^'\\\n]|\\.)*)'|`[^`]*+`""")
 _WRITTEN = re.compile(rf"{_STRING.pattern}|/[^/\n]++/|\.[A-Z]\w+")
 _BLANK = re.compile(r"[:(),]|\.\.\.|…|<[^>]*>|\b[A-Z]\b")
 _BUILT_IN_OBJECTS = ("Object", "Array", "Number", "Math", "Buffer", "String", "Reflect")

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r"|(?P<abbreviation>(?:e\.g|i\.e|etc|vs)\.)"
     rf"|(?<!\w)(?P<number>{QUANTITY.pattern})"
     r"|(?P<term>(?:(?<![\w)\]])(?:--?|/)|(?<![\w.])\.)?[\w$]++"
-    r"(?:(?:[./#+-]|::?|://|;(?=\w++=)|['’](?=t\b)|(?<=;charset)=)[\w$]++)*+)"
+    r"(?>(?:(?:[./#+-]|::?|://|;(?=\w++=)|['’](?=t\b)|(?<=;charset)=)[\w$]++)*))"
     r"|(?P<possessive>['’](?:s|re|ll|ve|d)\b)|(?P<mark>\n|\S)",
     re.IGNORECASE,
 )
