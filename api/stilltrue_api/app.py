@@ -3,13 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 
 from stilltrue_api.bodies import BoundedBodies
 from stilltrue_api.console import forms, pages
-from stilltrue_api.problems import MEDIA_TYPE, Problem, explain_errors
+from stilltrue_api.problems import RESPONSES, explain_errors
 from stilltrue_api.routes import (
     categories,
     failures,
@@ -24,14 +23,6 @@ from stilltrue_api.routes import (
 from stilltrue_api.services import Services
 from stilltrue_core.config import load_config
 
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {
-        "description": meaning,
-        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
-    }
-    for status, meaning in (("4XX", "Refused; nothing was changed"), ("503", "Try again later"))
-}
-
 
 def create_app() -> FastAPI:
     # No /docs: its page would load scripts from another host. /openapi.json is served.
@@ -43,8 +34,8 @@ def create_app() -> FastAPI:
         redoc_url=None,
     )
     for routes in (memories, review, categories, failures, repos, jobs, tenancy, interchange):
-        app.include_router(routes.router, prefix="/v1", responses=_PROBLEMS)
-    app.include_router(probes.router)
+        app.include_router(routes.router, prefix="/v1", responses=RESPONSES)
+    app.include_router(probes.router, responses=RESPONSES)
     for console in (pages, forms):
         app.include_router(console.router, include_in_schema=False)
     app.add_middleware(BoundedBodies)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -24,10 +25,25 @@ log = logging.getLogger(__name__)
 
 
 class Problem(BaseModel):
+    """An RFC 9457 problem document. A 409 may add facts, such as a repo's `head`."""
+
     type: str = "about:blank"
     title: str
     status: int
     detail: str
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {
+        "description": meaning,
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    for status, meaning in (
+        ("4XX", "Refused; nothing was changed"),
+        ("5XX", "Failed; after a 503, the same request may work later"),
+    )
+}
+"""For the OpenAPI document."""
 
 
 def problem(

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 
@@ -29,7 +30,7 @@ def is_ready(services: Running) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=Response)
+@router.get("/metrics", response_class=PlainTextResponse)
 def read_metrics(services: Running) -> Response:
     """Prometheus metrics."""
     return Response(render_metrics(services), media_type=CONTENT_TYPE_LATEST)
