@@ -1,14 +1,13 @@
 """The log while things go wrong, on a stack of its own."""
 
 import re
-from contextlib import contextmanager
 
 import httpx
-import psycopg
 import pytest
 
 from stilltrue_api.failure_buffer import CAPACITY
 from stilltrue_core.errors import StilltrueError, Unavailable
+from tests.support.failure_log import as_owner, miss, stalled_buffer, stored
 from tests.support.stack import Stack
 from tests.support.tenant import eventually
 
@@ -18,27 +17,6 @@ def stack():
     settings = {"RECALL_TIMEOUT": 3, "SWEEP_SECONDS": 0.5, "WORKERS": 1}
     with Stack({f"STILLTRUE_{name}": value for name, value in settings.items()}) as running:
         yield running
-
-
-def as_owner(stack):
-    return psycopg.connect(stack.database_url.replace("+psycopg", ""))
-
-
-@contextmanager
-def stalled_buffer(tenant):
-    """The buffer cannot flush while the tenant's settings are being changed."""
-    with as_owner(tenant.stack) as db:
-        db.execute("SELECT FROM tenants WHERE id = %s FOR NO KEY UPDATE", [tenant.id])
-        yield db
-
-
-def miss(tenant, times):
-    for number in range(times):
-        assert tenant.recall(f"otter {number}", strategy="keywords") == []
-
-
-def stored(tenant):
-    return sum(each.count for each in tenant.failures.counts().items)
 
 
 def dropped(stack):

@@ -1,8 +1,11 @@
 """What reaches the failure log, and where a query's text may never be."""
 
+from datetime import timedelta
+
 import pytest
 from sqlalchemy import text
 
+from stilltrue_core.clock import now
 from stilltrue_core.errors import Forbidden, InvalidInput
 from stilltrue_schema.tables import Base
 from tests.support.tenant import Tenant, eventually
@@ -127,3 +130,13 @@ def test_queries_are_for_trusted_writers_of_their_own_tenant(logging, stack):
                 with pytest.raises(Forbidden):
                     read()
     assert len(list(logging.failures.records())) == 1
+
+
+def test_gc_purges_records_past_their_retention(logging):
+    ages = {"wombat": 91, "otter": 89}
+    logging.failures.post(
+        {"type": "no_hit", "query": query, "at": now() - timedelta(days=days)}
+        for query, days in ages.items()
+    )
+    logging.finish(logging.gc())
+    assert [each.query for each in logging.failures.records()] == ["otter"]

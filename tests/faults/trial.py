@@ -1,11 +1,11 @@
 """One push whose right outcome is known, for a fault to strike while it is being checked."""
 
 import asyncio
-import json
 import random
 import time
 
 from tests.faults.load import Load, insist
+from tests.support.monitoring import read_log
 from tests.support.scripted_scorer import Reply
 from tests.support.tenant import REPO, Tenant, eventually
 
@@ -93,6 +93,4 @@ class Trial:
         return eventually(lambda: self.logged("Started a job"))[-1]["pid"]
 
     def logged(self, message):
-        lines = self.stack.logs("worker").splitlines()
-        entries = [json.loads(line) for line in lines if str(self.jobs[-1]) in line]
-        return sorted((e for e in entries if e["message"] == message), key=lambda e: e["at"])
+        return [each for each in read_log(self.stack, self.jobs[-1]) if each["message"] == message]

@@ -48,6 +48,8 @@ ORDERS = {
     "events": "memory_id, number",
     "memories": "number",
 }
+# A text that no file or baseline uses only waits to be purged.
+IN_USE = "WHERE hash IN (SELECT hash FROM files UNION SELECT hash FROM watches)"
 NAMES = ("kept", "broken", "unclear", "restored", "gone", "retracted")
 
 
@@ -64,6 +66,7 @@ def contents(tenant):
     for table in {*EXPORTED, *COMPUTED_AGAIN} - {"keys"}:
         rows[table] = tenant.sql(
             f"SELECT to_jsonb(t) - CAST(:local AS text[]) FROM {table} AS t "
+            f"{IN_USE if table in ('blobs', 'definitions') else ''} "
             f"ORDER BY {ORDERS.get(table, 1)}",
             local=["tenant_id", *LOCAL.get(table, ())],
         )

@@ -7,6 +7,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from stilltrue.stack.state import StackState
 from tests.support.project import commit, git
 from tests.support.stack import COMMAND
 from tests.support.tenant import Tenant
@@ -148,12 +149,13 @@ def test_a_local_stack_needs_no_key_and_may_start_later(stack, root, tmp_path):
     with serving(env, tmp_path, "--directory", str(root)) as agent, Tenant(stack) as admin:
         assert "stilltrue up" in agent.refusal("recall", query="anything")
         home.mkdir(exist_ok=True)
-        (home / "stack.json").write_bytes((stack.home / "stack.json").read_bytes())
+        StackState.load(stack.home).save(home)
         (home / "local.key").write_text(admin.key)
         for text in ("Lunch is at noon", "The office has a cat"):
             assert agent.call("remember", text=text)["source"].startswith("mcp on agent")
         assert {each.repo for each in admin.memories()} == {"shop"}
-        [minted] = [key for key in admin.keys() if key.name == "mcp"]
+        keys = admin.keys()
+        [minted] = [key for key in keys if key.name == "mcp"]
         assert (minted.role, (home / "agent.key").stat().st_mode & 0o077) == ("writer", 0)
         admin.revoke_key(minted.id)
         assert "revoked" in agent.refusal("recall", query="lunch")

@@ -37,7 +37,7 @@ class Absence:
             return Outcome("skipped", "path", self.mention)
         if self._former and self._is_plainly_that(self._former) and not self._is_an_output():
             return missing(self.scope, self.mention, self._former, "contradicted")
-        if wording.is_placeholder(self.mention.text) or self._is_made_or_ignored():
+        if wording.is_placeholder(self._absent_part) or self._is_made_or_ignored():
             return Outcome("skipped", "path", self.mention)
         is_firm = not wording.is_hypothetical(self.scope.claim, self.mention)
         if self._former and not self._is_plain and (is_firm or self._cites_code()):
@@ -80,11 +80,19 @@ class Absence:
         best = min(self.targets, key=absent.__getitem__)
         return best if absent[best] <= self._tail.count("/") - self._tail.count("../") else None
 
+    @property
+    def _absent_part(self) -> str:
+        """A real folder is no placeholder, even if it is called `provider`."""
+        real = next(filter(self.scope.repo.layout.is_folder, upwards(self._rooted or "")))
+        return self._rooted[len(real) + 1 :] if self._rooted and real else self.mention.text
+
     def _is_plainly_that(self, former: str) -> bool:
         """A lone name, such as `config.json`, may only happen to be that of a removed file."""
         if "/" in self._tail:
             return former in self.targets or bool(self._rooted) or not self._is_plain
         claim = self.scope.claim
+        if self.mention.style == "link":
+            return former in self.targets
         is_listed = heads(claim, self.mention) and not wording.is_hypothetical(claim, self.mention)
         is_used = is_listed or claim.kind == "shell"
         return is_used and former in self.targets and self.scope.repo.removed.is_folder(former)
@@ -116,6 +124,9 @@ class Absence:
         """Code that spells a missing path out usually writes it, or looks for it elsewhere."""
         repo, tail, name = self.scope.repo, self._tail, posixpath.basename(self._tail)
         spellings = [tail] if "/" in tail or has_suffix(name) else [f"{name}/", f'"{name}"']
+        if self.mention.text == f"{name}/" and heads(self.scope.claim, self.mention):
+            # One word is spelt somewhere in any large repository, and the listing must bear it out.
+            spellings = []
         if has_suffix(name) and suffix_of(name) not in SOURCE_SUFFIXES:
             spellings += [f'"{name}"', f"'{name}'"]
         if any(any(repo.code_containing(spelling)) for spelling in spellings):

@@ -15,39 +15,16 @@ from stilltrue_core.instructions.runners import Runner
 from stilltrue_core.instructions.scope import Scope
 from stilltrue_core.instructions.shell import Command, commands
 from stilltrue_core.instructions.targets import check_target
+from stilltrue_core.witness.words import vocabulary
 
 _NAME = re.compile(r"[\w-]+")
 _USUAL_SCRIPTS = re.compile(
     r".+:.+|(?:build|test|lint|dev|start|format|fmt|check|clean|type|generate|e2e)(?:-?check|-.+)?"
 )
-_READING_PROGRAMS = frozenset(
-    [
-        "python",
-        "python3",
-        "pytest",
-        "node",
-        "tsx",
-        "ts-node",
-        "bash",
-        "sh",
-        "zsh",
-        "source",
-        ".",
-        "cat",
-        "ruff",
-        "mypy",
-        "pyright",
-        "black",
-        "vitest",
-        "jest",
-        "playwright",
-        "eslint",
-        "prettier",
-        "go",
-        "bun",
-        "deno",
-    ]
-)
+_READING_PROGRAMS = vocabulary("""
+    python python3 pytest node tsx ts-node bash sh zsh source . cat ruff mypy pyright black vitest
+    jest playwright eslint prettier go bun deno ruby rspec php phpunit
+""")
 _OUTPUT_OPTIONS = ("-o", "--output", "--out", "--outfile", "--outdir", "--output-dir", "-k", "-run")
 _WORKSPACE_OPTIONS = ("--filter", "-F", "--workspace")
 _FOLDER_OPTIONS = ("-C", "--dir", "--prefix", "--cwd", "--directory", "--project")
@@ -74,7 +51,7 @@ def _check(scope: Scope, command: Command) -> Iterator[Outcome]:
         for word in command.operands(*_OUTPUT_OPTIONS):
             yield from _check_file(scope, command, word)
     elif "/" in command.program and (
-        command.program.startswith("./") or has_suffix(command.program)
+        command.program.startswith(("./", "scripts/")) or has_suffix(command.program)
     ):
         yield from _check_file(scope, command, command.words[0])
 
@@ -233,6 +210,12 @@ def _python(scope: Scope, command: Command) -> Iterator[Outcome]:
             yield from check_python_module(scope, module)
 
 
+def _python_server(scope: Scope, command: Command) -> Iterator[Outcome]:
+    for word in command.operands()[:1] if not command.has("--app-dir", "--chdir") else ():
+        if application := re.match(r"(\w+(?:\.\w+)+):", word.text):
+            yield from check_python_module(scope, Mention(application[1], word.at))
+
+
 def _hatch(scope: Scope, command: Command) -> Iterator[Outcome]:
     if len(command.words) > 2 and command.words[1].text == "shell":
         yield check_target(scope, command, runners.HATCH, command.words[2])
@@ -297,6 +280,7 @@ _PROGRAMS: dict[str, Callable[[Scope, Command], Iterator[Outcome]]] = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _node),
     **dict.fromkeys(("uv", "poetry", "pdm", "pip", "pip3"), _python_tool),
     **dict.fromkeys(("python", "python3"), _python),
+    **dict.fromkeys(("uvicorn", "gunicorn", "hypercorn"), _python_server),
     **dict.fromkeys(("docker", "docker-compose"), _docker),
 }
 _TAKING_A_FOLDER = frozenset({"make", "npm", "pnpm", "yarn", "bun", "uv", "poetry", "go", "poe"})

@@ -74,6 +74,12 @@ def _check_top(scope: Scope, mention: Mention) -> Outcome:
     return outcome
 
 
+def _is_any_project(scope: Scope) -> bool:
+    """Under `project/`, a tool draws the repositories of its users."""
+    top = scope.claim.parents[0].strip("/")
+    return top in ("project", "project-root", "workspace") and not scope.find(top, scope.bases)
+
+
 def _check_absent(scope: Scope, mention: Mention, folder: str, target: str) -> Outcome:
     repo, tail = scope.repo, mention.text.strip("/")
     deeper = [at for at in repo.layout.spelled_anywhere(tail) if is_within(at, folder)]
@@ -85,7 +91,7 @@ def _check_absent(scope: Scope, mention: Mention, folder: str, target: str) -> O
     if once:
         was_at = target if target in once else once[0]
         outcome = missing(scope, mention, was_at, "suspect" if deeper else "contradicted")
-    elif wording.is_hypothetical(scope.claim, mention):
+    elif wording.is_hypothetical(scope.claim, mention) or _is_any_project(scope):
         return Outcome("abstained", "path", mention)
     else:
         reason = f"There is no {mention.text} under {shown(folder)}."

@@ -17,6 +17,7 @@ _PYTHON = re.compile(r"(?:^|(?<=`))from (\w[\w.]*) import (?:\(([^)]*)\)|([\w, ]
 _SCRIPT = re.compile(r"import (?:type )?(?:\w+, )?\{([^}]*)\} from ['\"]([^'\"]+)['\"]")
 _IMPORTED = re.compile(r"(?:^|,)\s*(?:type +)?(\w+)")
 _DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+){2,}")
+_ENTRY_POINT = re.compile(r"([a-z_]\w*(?:\.\w+)+)(?<!\.py):[a-z_]\w*")
 _OPEN_ENDED = re.compile(r"import \*|def __getattr__|globals\(\)|sys\.modules|__path__")
 _PROJECT_FILES = ("pyproject.toml", "setup.py")
 
@@ -34,7 +35,9 @@ def _python_imports(scope: Scope) -> Iterator[Outcome]:
                 for name in _imported_names(group(found, 2 if found[2] is not None else 3)):
                     yield _check_member(scope.repo, outcome.anchors[0].path, name)
     for span in code_spans(scope.claim):
-        if _DOTTED.fullmatch(span.text) and not any(scope.repo.code_containing(span.text)):
+        if entry_point := _ENTRY_POINT.fullmatch(span.text):
+            yield from check_python_module(scope, group(entry_point, 1, span.at))
+        elif _DOTTED.fullmatch(span.text) and not any(scope.repo.code_containing(span.text)):
             yield from _check_dotted(scope, span)
 
 

@@ -36,6 +36,7 @@ _TOOL_SETTINGS = re.compile(
 ACCEPTED_FILE = ".stilltrue-accepted.json"
 _MAX_SCANNED = 300
 _MAX_PARSED = 40
+_MAX_COMMENTED = 3
 
 
 def is_prose(path: str) -> bool:
@@ -127,6 +128,14 @@ class Repository:
         holders = sorted((self._index.get(word, []) for word in words_of(words)), key=len)
         common = set(holders[0]).intersection(*holders[1:3]) if holders else set()
         return sorted(path for path in common if is_within(path, folder))
+
+    def uses(self, name: str) -> bool:
+        """Whether a file that is not prose has the name, other than in a program's comments."""
+        in_code = re.compile(rf"(?im)^(?![ \t]*(?:# |//|/?\* |/\*\*)).*?{re.escape(name)}")
+        holders = self.code_with_words(name)
+        return len(holders) > _MAX_COMMENTED or any(
+            not is_program(path) or in_code.search(self.text(path)) for path in holders
+        )
 
     def spells(self, name: str) -> bool:
         """Whether code has the name inside a longer one or in another style. This scans."""

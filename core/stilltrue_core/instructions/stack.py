@@ -11,6 +11,7 @@ from stilltrue_core.instructions.manifests import FILE_NAMES
 from stilltrue_core.instructions.mentions import code_spans, group, heads, mentions
 from stilltrue_core.instructions.model import Mention, Outcome
 from stilltrue_core.instructions.scope import Scope
+from stilltrue_core.witness.words import vocabulary
 
 # Each leaves its name in a manifest, a Compose file or a setting wherever it is used.
 _TECHNOLOGY = re.compile(
@@ -23,31 +24,10 @@ _TECHNOLOGY = re.compile(
 _ABOUT_DEPENDENCIES = re.compile(r"(?i)\b(?:dependencies|libraries)\W*$")
 _PACKAGE = re.compile(r"(?:@[a-z0-9-]+/)?[a-z][a-z0-9-]+")
 _PORT = re.compile(r"(?i)(?:\bport:? [`*]*|localhost:)(\d{4,5})\b")
-_DEFAULT_PORTS = frozenset(
-    [
-        "1313",
-        "3000",
-        "3001",
-        "3306",
-        "4000",
-        "4173",
-        "4200",
-        "4321",
-        "5000",
-        "5173",
-        "5432",
-        "5555",
-        "6006",
-        "6379",
-        "8000",
-        "8080",
-        "8787",
-        "8888",
-        "9229",
-        "11434",
-        "27017",
-    ]
-)
+_DEFAULT_PORTS = vocabulary("""
+    1313 3000 3001 3306 4000 4173 4200 4321 5000 5173 5432 5555 6006 6379 8000 8080 8787 8888 9229
+    11434 27017
+""")
 
 
 def check_stack(scope: Scope) -> Iterator[Outcome]:

@@ -18,6 +18,7 @@ from stilltrue_core.instructions.repository import (
     is_test,
 )
 from stilltrue_core.instructions.scope import Scope
+from stilltrue_core.witness.words import parts
 
 _SYMBOL = re.compile(r"[@$]?(?P<owner>(?:\w+(?:\.|::))*)(?P<name>[A-Za-z_]\w{2,})(?:\(.*\)|=.*)?")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)+")
@@ -37,8 +38,12 @@ _COMMON_VARIABLE = re.compile(
     r"|LD|DYLD|CUDA|OPENAI|ANTHROPIC|CLAUDE|LANGCHAIN|LANGSMITH|SSL|NO|FORCE)_"
     r"|_(?:API_KEY|TOKEN|PROXY|PATH|HOME|OPTIONS|OPTS)$"
 )
+_SERIES = re.compile(r"`\w+(?:\(\))?`(?:(?:,|,? and|,? or| /) `\w+(?:\(\))?`)+")
+_LONG_CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+){3,}")
+_OF_ANY_LIBRARY = ("error", "exception", "warning", "type", "types", "test")
 
 _MAX_TITLE_WORDS = 8
+_MIN_SIBLINGS = 3
 
 
 def check_symbols(scope: Scope) -> Iterator[Outcome]:
@@ -87,13 +92,14 @@ def _check_name(scope: Scope, name: Mention, is_listed: bool) -> Outcome:
     """A name that no code has may be a library's, so it takes a sign that it is this project's."""
     repo, claim = scope.repo, scope.claim
     rule = "variable" if _VARIABLE.fullmatch(name.text) else "symbol"
-    if repo.code_with_words(name.text) or repo.layout.spelled_anywhere(name.text):
+    if repo.uses(name.text) or repo.layout.spelled_anywhere(name.text):
         return Outcome("holds", rule, name)
     if wording.is_denied(claim, name) or wording.is_placeholder(name.text):
         return Outcome("skipped", rule, name)
     if _could_be_derived(repo, name.text):
         return Outcome("abstained", rule, name)
-    reason = f"{name.text} appears nowhere in the code."
+    where = "only in comments" if repo.code_with_words(name.text) else "nowhere in the code"
+    reason = f"{name.text} appears {where}."
     is_borrowed = rule == "variable" and _is_a_librarys_variable(repo, name.text)
     if not (is_borrowed or wording.shows_a_naming_style(claim, name)) and (
         then := repo.history.defined_then(claim.file.path, claim.line_at(name.at), name.text)
@@ -102,7 +108,7 @@ def _check_name(scope: Scope, name: Mention, is_listed: bool) -> Outcome:
     is_fragment = name.text.strip("_") != name.text
     if is_borrowed or is_fragment or wording.is_hypothetical(claim, name):
         return Outcome("abstained", rule, name)
-    is_own = _has_own_prefix(repo, name.text) or _is_described(scope, name)
+    is_own = _has_own_prefix(repo, name.text) or _is_spoken_of_as_own(scope, name)
     if not (is_own or is_listed) or repo.spells(name.text):
         return Outcome("abstained", rule, name)
     return Outcome("contradicted" if is_own else "suspect", rule, name, reason)
@@ -119,10 +125,32 @@ def _is_a_librarys_variable(repo: Repository, name: str) -> bool:
     return bool(_COMMON_VARIABLE.search(name)) or prefix in repo.manifests.dependency_words
 
 
-def _is_described(scope: Scope, name: Mention) -> bool:
-    """Whether the sentence calls it a class or the like, and does not merely recommend it."""
+def _is_spoken_of_as_own(scope: Scope, name: Mention) -> bool:
+    """Whether the sentence calls it a class, or its kin are here, and does not recommend it."""
     before, after = wording.sentence_around(scope.claim, name)
-    return bool(_CALLED_CODE.match(after)) and not _RECOMMENDS.search(before)
+    return not _RECOMMENDS.search(before) and bool(
+        _CALLED_CODE.match(after)
+        or _stands_among_own(scope, name)
+        or _has_siblings(scope.repo, name.text)
+    )
+
+
+def _stands_among_own(scope: Scope, name: Mention) -> bool:
+    """Whether it is in a series of names, and the repository has all the others."""
+    repo = scope.repo
+    around = (it for it in _SERIES.finditer(scope.claim.text) if it.start() < name.at < it.end())
+    others = {other for it in around for other in re.findall(r"`(\w+)", it[0])} - {name.text}
+    own = [it for it in others if is_compound(it) and _definitions(repo, it, "")]
+    return len(own) >= 2 and all(map(repo.code_with_words, others))
+
+
+def _has_siblings(repo: Repository, name: str) -> bool:
+    """Whether it is named as the repository names a kind of class, such as `SyncAccountsJob`."""
+    words = parts(name)
+    if not _LONG_CLASS_NAME.fullmatch(name) or words[-1] in _OF_ANY_LIBRARY:
+        return False
+    stems = (parts(posixpath.basename(at).partition(".")[0]) for at in repo.layout.files)
+    return sum(len(stem) > 1 and stem[-1] == words[-1] for stem in stems) >= _MIN_SIBLINGS
 
 
 def _could_be_derived(repo: Repository, name: str) -> bool:

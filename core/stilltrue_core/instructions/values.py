@@ -70,6 +70,8 @@ def _check_setting(scope: Scope, name: str, written: Mention) -> Outcome:
     agreeing = [place for place, setting in declared if _agrees(stated, setting.value)]
     if agreeing:
         return Outcome("holds", "value", subject, anchors=(agreeing[0],))
+    # An argument that defaults to null beside a real default only says "not given".
+    declared = [it for it in declared if not isinstance(it[1].value, Null)] or declared
     is_plain = all(_is_comparable(stated, setting.value) for _, setting in declared)
     if not declared or not is_plain or _is_set_anywhere(scope.repo, name, bare):
         return Outcome("abstained", "value", subject)
@@ -89,14 +91,17 @@ def _declarations(scope: Scope, name: str) -> list[tuple[Anchor, Setting]]:
         holders = [at for at in holders if is_within(at, scope.claim.file.folder)] or holders
         if holders:
             few = holders if len(holders) <= _MAX_FILES else []
-            return [found for path in few for found in _declared_in(repo, path, spelt)]
+            kinds = ("variable", "field", "local") if spelt == name else ("variable", "field")
+            return [found for path in few for found in _declared_in(repo, path, spelt, kinds)]
     return []
 
 
-def _declared_in(repo: Repository, path: str, name: str) -> Iterator[tuple[Anchor, Setting]]:
+def _declared_in(
+    repo: Repository, path: str, name: str, kinds: tuple[str, ...]
+) -> Iterator[tuple[Anchor, Setting]]:
     source = parse(path, repo.text(path))
     bound = [it for it in source.bindings if it.name.lower() == name.lower()]
-    spans = [(it.start, it.end) for it in bound if it.kind in ("variable", "field", "local")]
+    spans = [(it.start, it.end) for it in bound if it.kind in kinds]
     spans += [
         (at, at) for at, line in enumerate(source.lines, 1) if re.search(f"[\"']{name}[\"'],", line)
     ]
@@ -128,10 +133,14 @@ def _is_comparable(stated: Value, actual: Value | None) -> bool:
 
 
 def _is_set_anywhere(repo: Repository, name: str, value: str) -> bool:
-    """Whether a container, a script or a sample file sets it so."""
-    setting = re.compile(rf"(?i)\b{name}\b\W+{re.escape(value)}(?![\w.])")
-    others = (path for path in repo.code_with_words(name) if not is_program(path))
-    return any(setting.search(repo.text(path)) for path in others if not is_test(path))
+    """Whether a container, a script or a sample file sets it so, or code does at run time."""
+    configured = re.compile(rf"(?i)\b{name}\b\W+{re.escape(value)}(?![\w.])")
+    assigned = re.compile(rf"(?i)\b{name}(?:[\"']\])? = [\"']?{re.escape(value)}(?![\w.])")
+    return any(
+        (assigned if is_program(path) else configured).search(repo.text(path))
+        for path in repo.code_with_words(name)
+        if not is_test(path)
+    )
 
 
 def _check_line_length(scope: Scope, stated: Mention) -> Outcome:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 
 from stilltrue_core.instructions.model import Claim, Mention, Outcome
+from stilltrue_core.witness.words import vocabulary
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?](?:\*\*)?\s+(?=[A-Z`*\[(])")
-_CLAUSE_END = re.compile(r"; | [—–|] | -- ")
+_CLAUSE_END = re.compile(r"; | [—–|] | -- | \((?:the|see) |[,:] (?=(?:use|see|run)\b)")
 _QUOTED = re.compile(r"`[^`]*`|\]\([^)]*\)|[\w.-]*/[\w./-]+")
 
 _DENIED_BEFORE = re.compile(
     r"\b(?:no|not|never|nor|neither|\w+n[’']t|cannot|avoid\w*|without|instead of|rather than|unlike"
-    r"|replac(?:es|ed|ing)|former(?:ly)?|previous(?:ly)?|old|legacy|was|were|used to|removed?"
+    r"|replac(?:es|ed|ing)|former(?:ly)?|previous(?:ly)?|old|legacy|was|were|removed?"
+    r"|(?<!\bis )(?<!\bare )(?<!\bbe )used to"
     r"|deleted?|renamed?|(?:moved|migrated|ported|extracted|split) (?:out )?(?:from|of)|bad|wrong"
     r"|incorrect|deprecated|retired|prefer\b.*\bover|vs)\b|[❌✗🚫]",
     re.IGNORECASE,
@@ -49,49 +51,26 @@ _EXAMPLE_CONTEXT = re.compile(
     r"|generat\w+|recommended|suggested|typical|your)\b",
     re.IGNORECASE,
 )
+_OCCASION = re.compile(r"^\W*(?:when|before|after|while) \w+ing\b[^,]*,", re.IGNORECASE)
+_ONE_TEST = re.compile(
+    r"(?i)\b(?:single|specific|individual|particular|one) (?:\w+ )?(?:test|file)"
+)
 _NAMED_REPOSITORY = re.compile(r"[`)]\**\s+repo(?:sitory)?\b(?! root)")
 _NAMING = re.compile(
     r"\b(?:nam(?:e|es|ed|ing)|conventions?|\w*case|suffix|prefix)\b", re.IGNORECASE
 )
 _PLACEHOLDER = re.compile(
-    r"[<>{}$*…?]|\.\.\.|\[[\w-]+\]|(?:^|[/_.:-])(?:(?i:foo|bar|baz|qux|xxx+|xyz|abc|my|your|some"
+    r"[<>{}$*…?]|\.\.\.|\[[\w-]+\]|(?:^|[/_.:-])(?:(?i:foo|bar|baz|qux|xx+|xyz|abc|my|your|some"
     r"|something|specific|whatever|placeholder|nnn+)|[XYN])(?:$|[/_.:-])|path[/_]to|(?i:yyyy)"
     r"|(?:^|[/.])(?:my|your|[Ss]ome)[A-Z]|(?:My|Your)[A-Z]|[Ff]oo(?![a-z])|Xxx|Here\b"
     r"|(?i:(?:snake|kebab|camel|pascal).?case)"
 )
-_STAND_INS = frozenset(
-    [
-        "name",
-        "file",
-        "filename",
-        "path",
-        "module",
-        "function",
-        "func",
-        "method",
-        "class",
-        "package",
-        "pkg",
-        "feature",
-        "component",
-        "provider",
-        "script",
-        "crate",
-        "dir",
-        "directory",
-        "subdir",
-        "subdirectories",
-        "folder",
-        "target",
-        "plugin",
-        "example",
-        "thing",
-        "topic",
-        "domain",
-        "area",
-    ]
-)
-_FILLERS = frozenset({"test", "new", "to", "the", "task", "service", "command", "tool", "type"})
+_STAND_INS = vocabulary("""
+    name file filename path module function func method class package pkg feature component provider
+    script crate dir directory subdir subdirectories folder target plugin example thing topic domain
+    area
+""")
+_FILLERS = vocabulary("test new to the task service command tool type")
 
 
 def is_placeholder(text: str) -> bool:
@@ -138,7 +117,8 @@ def is_hypothetical(claim: Claim, mention: Mention) -> bool:
     return bool(
         _EXAMPLE.search(before)
         or _NAMED_REPOSITORY.search(" ".join(sentence_around(claim, mention)))
-        or _MADE.search(f"{before} {after}")
+        or _MADE.search(f"{_OCCASION.sub('', before)} {after}")
+        or any(map(_ONE_TEST.search, [before, after, *_context(claim)]))
         or any(_EXAMPLE_CONTEXT.search(text) for text in _context(claim))
     )
 

@@ -15,6 +15,7 @@ Mood = Literal["states", "recommends", "advises", "recounts"]
 _CONJUNCTIONS = vocabulary("but so because since whereas although though therefore hence")
 _ABSOLUTES = vocabulary("always only any every all exactly whatever regardless last")
 _NOT_EXTREMES = stems("request test rest digest manifest suggest ingest guest nest")
+_MEANS = vocabulary("with via through using")
 _OPENERS = vocabulary("so and but then always just also therefore hence")
 
 
@@ -210,8 +211,22 @@ def _mood(clause: tuple[Token, ...]) -> Mood:
         and first.text.islower()
         and first is clause[0]
     )
+    if not is_subject and _names_a_means(main):
+        return "recommends"
     if first.word in grammar.IMPERATIVES and not is_subject:
         return "recommends" if first.word in grammar.RECOMMENDING else "advises"
     is_prohibition = first.word == "never" and not any(map(grammar.is_verb, following[:1]))
     is_consequence = clause[0].word in ("so", "therefore", "hence")
     return "advises" if is_prohibition or is_consequence else "states"
+
+
+def _names_a_means(main: list[Token]) -> bool:
+    """As in "join paths with safe_join" and "you can import safe_join"."""
+    if [token.word for token in main[:2]] == ["you", "can"]:
+        return len(main) > 3 and main[2].word in grammar.RECOMMENDING
+    is_order = grammar.is_base_verb(main[0]) and main[0].word not in grammar.DISCARDING
+    means = (i for i, token in enumerate(main[:-1]) if token.word in _MEANS)
+    return is_order and any(
+        main[i + 1].kind == "name" and not any(map(grammar.is_verb, main[2:i] + main[i + 2 :][:1]))
+        for i in means
+    )

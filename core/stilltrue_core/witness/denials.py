@@ -16,7 +16,7 @@ _ATTENDING = stems("""
 """)
 _CLASSIFIERS = stems("""
     option argument parameter kwarg keyword flag mode setting support entry format header field key
-    knob hook value way built-in builtin separate explicit extra
+    knob hook value way variant member built-in builtin separate explicit extra
 """)
 _PASSIVE = re.compile(
     r"(?:is|are) (?:\w+ly |just )?(?:ignored|unsupported)\b(?! (?:by|for|on|in|if|when|unless))"
@@ -59,7 +59,8 @@ def denials_in(assertion: Assertion) -> Iterator[Denial]:
         if (start := _start_of_object(tokens, index)) is not None:
             yield from _things(tokens[start:])
         if _PASSIVE.match(" ".join(token.word or "_" for token in tokens[index : index + 5])):
-            yield from _things([t for t in tokens[:index] if t.kind != "word" or t.word == "and"])
+            subjects = [t for t in tokens[:index] if t.kind != "word" or t.word == "and"]
+            yield from _things(tokens[:1] if index == 1 else subjects)
 
 
 def _start_of_object(tokens: Sequence[Token], index: int) -> int | None:

@@ -83,9 +83,9 @@ def _dropped_text(token: Token, change: Change) -> str | None:
     text = max(found, key=len, default="")
     # It may now be put together from pieces, or matched by a pattern.
     words = set(parts(text)) - FUNCTION_WORDS
-    if not words or any(
-        words <= set(parts(" ".join(_WRITTEN.findall(r.code)))) for r in change.new_reach
-    ):
+    unrelated = set(_WRITTEN.findall(change.before.code)) if " " in text else set()
+    written = (set(_WRITTEN.findall(region.code)) - unrelated for region in change.new_reach)
+    if not words or any(words <= set(parts(" ".join(each))) for each in written):
         return None
     # A default that changed may still be accepted.
     is_default = any(s.value == text and s.form == "default" for s in change.before.all_settings)

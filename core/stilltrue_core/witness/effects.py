@@ -45,11 +45,16 @@ def _other_exception(assertion: Assertion, change: Change) -> Iterator[str]:
     instead = sorted(name for name in now - was if name[0].isupper())
     for token in assertion.affirmed:
         name = token.last
-        if token.role != "stated" or name not in was - now or not name[0].isupper() or not instead:
+        if token.role != "stated" or name not in was - now or not name[0].isupper():
             continue
         is_compatible = any(_may_be_kind_of(other, name, change) for other in instead)
-        if not is_compatible and not may_be_elsewhere(name, change):
+        if is_compatible or may_be_elsewhere(name, change):
+            continue
+        if instead:
             yield f"The code raised `{name}`, and now raises `{instead[0]}`."
+        # The language raises its own errors without being told to.
+        elif not now and any(change.before.defining([name])):
+            yield f"The code no longer raises `{name}`."
 
 
 def _may_be_kind_of(new: str, old: str, change: Change) -> bool:

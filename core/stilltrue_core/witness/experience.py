@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from stilltrue_core.witness.grammar import DETERMINERS
+from stilltrue_core.witness.grammar import DETERMINERS, is_verb
 from stilltrue_core.witness.tokens import Token
 from stilltrue_core.witness.words import FUNCTION_WORDS, stem, vocabulary
 
@@ -120,9 +120,19 @@ def _is_past(sentence: Sequence[Token]) -> bool:
         previous = stated[index - 1] if index else None
         if previous and previous.word in _BEFORE_A_PARTICIPLE | DETERMINERS:
             continue
+        if token.word.endswith("ed") and _is_adjective(stated, index):
+            continue
         has_subject = not previous or previous.kind == "name" or previous.word in _FIRST_PERSON
         has_object = following.kind in ("number", "name") or following.word in DETERMINERS
         is_regular = token.word.endswith("ed") and not token.word.endswith("eed")
         if token.word in _PAST or (is_regular and has_subject and has_object):
             return True
     return False
+
+
+def _is_adjective(sentence: Sequence[Token], index: int) -> bool:
+    """As in "results are kept for a day and failed jobs for a year"."""
+    is_listed = index > 0 and sentence[index - 1].word in (",", ":", "and", "for", "of")
+    following = sentence[index + 1]
+    is_attribute = following.word not in FUNCTION_WORDS and following.kind != "number"
+    return is_listed and is_attribute and any(map(is_verb, sentence[:index]))

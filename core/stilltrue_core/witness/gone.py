@@ -80,10 +80,8 @@ def _is_subject(assertion: Assertion, index: int, change: Change) -> bool:
 
 def _own_segments(token: Token, change: Change) -> list[str]:
     """Not the `wrap` of `textwrap.wrap`, nor an acronym that happens to be a constant too."""
-    name = token.last
-    if name.isupper() and "_" not in name and not token.quoted and name not in change.before.titles:
-        return []
-    return token.segments
+    is_acronym = token.text.isupper() and token.text.isalnum() and not token.quoted
+    return [] if is_acronym and token.text not in change.before.titles else token.segments
 
 
 def _has_twin(name: str, change: Change) -> bool:

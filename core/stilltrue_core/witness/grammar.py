@@ -21,6 +21,7 @@ IMPERATIVES = RECOMMENDING | vocabulary("""
     opt patch pin please put raise reduce register remember remove rename replace rewind sanitize
     stick strip subclass switch treat try turn update validate wrap write
 """)
+DISCARDING = vocabulary("avoid do don't drop mock patch remove rename replace rewrite delete skip")
 OBLIGATIONS = vocabulary("should shouldn't must mustn't ought could would might may maybe")
 
 # What code is said to do, as opposed to what it was seen doing: it hangs, it is slow.
@@ -45,6 +46,9 @@ _VERBS = vocabulary("""
     split start stop store stringify strip subclass sum support surface swallow switch sync take
     tell throw toggle track transform translate treat trigger trim truncate try turn unpack update
     upload use validate verify wait walk warn work wrap write yield
+    abort accumulate bypass coerce concatenate decorate decompress dump evict inject interpret listen
+    mask memoize overwrite permit preserve propagate quote redact retain shuffle substitute
+    suppress terminate tolerate understand unescape unquote unwrap uppercase
 """)
 
 

@@ -25,7 +25,6 @@ _ENVIRONMENT = re.compile(r"environ|[gG]etenv|process\.env|env::var")
 
 
 def introduced_mentions(note: Note, change: Change) -> Iterator[str]:
-
     for assertion in note.in_mood("states"):
         yield from _made_configurable(assertion, change)
         for denial in denials_in(assertion):

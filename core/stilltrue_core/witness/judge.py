@@ -12,13 +12,14 @@ from stilltrue_core.witness.parameters import changed_parameters
 from stilltrue_core.witness.quantities import read_quantity
 from stilltrue_core.witness.sides import MAX_CODE_BYTES, Change
 from stilltrue_core.witness.support import UNDECIDABLE, support
-from stilltrue_core.witness.values import changed_values, readings
+from stilltrue_core.witness.values import changed_switches, changed_values, readings
 
 MAX_NOTE_LENGTH = 4_000
 _MAX_REASON_LENGTH = 300
 
 _WITNESSES = (
     changed_values,
+    changed_switches,
     gone_definitions,
     changed_parameters,
     changed_members,

@@ -177,8 +177,8 @@ def _operation(node: Node, inner: Inner) -> Value | None:
     left, right = inner(field(node, "left")), inner(field(node, "right"))
     if sign in ("or", "||", "??"):
         return right if left is None or isinstance(left, Symbol | Null) else None
-    if sign in ("!==", "!=") and right is False and isinstance(left, Symbol):
-        return True
+    if isinstance(left, Symbol) and (sign, right) in (("!==", False), ("!=", False), ("===", True)):
+        return not right
     if not (isinstance(left, Quantity) and isinstance(right, Quantity) and sign in _ARITHMETIC):
         return None
     if left.unit and right.unit and left.unit != right.unit:

@@ -12,6 +12,7 @@ from stilltrue_core.witness.assertions import Assertion, Note
 from stilltrue_core.witness.denials import denials_in
 from stilltrue_core.witness.finding import shown
 from stilltrue_core.witness.literals import Members, evaluate, spelling
+from stilltrue_core.witness.quantities import Quantity, read_quantity
 from stilltrue_core.witness.regions import IDENTIFIER, Region, children, field
 from stilltrue_core.witness.settings import binding
 from stilltrue_core.witness.sides import Change, Side
@@ -20,6 +21,12 @@ from stilltrue_core.witness.whereabouts import may_be_elsewhere
 from stilltrue_core.witness.words import parts, stems, vocabulary
 
 _CASES = vocabulary("switch_body expression_switch_statement switch_block match_block")
+_ENUMS = vocabulary("enum_item enum_declaration class_definition")
+_VARIANTS = vocabulary("enum_variant enum_constant enum_assignment property_identifier assignment")
+_COUNTED = re.compile(
+    r"\b(?:has|holds|contains|lists|defines) (?:only |just |exactly )?(\w+)"
+    r" (?:members|values|variants|entries|items|keys|elements)(?: [,:(]| *$)"
+)
 _EXCLUSIVE = vocabulary("only just exactly solely exclusively")
 _REFUSING = stems("deny block forbid skip ignore exclude unsupported reject strip remove invalid")
 _MEMBERSHIP = re.compile(r"\b(?:is|are|in|includes?|contains?|holds?|lists?|has|covers?)\b|[=:]")
@@ -50,7 +57,8 @@ def changed_members(note: Note, change: Change) -> Iterator[str]:
         if old not in kept and (new := _counterpart(old, earlier, later)) and old.keys != new.keys:
             for assertion in assertions:
                 yield from _lost(assertion, old, new, change)
-                yield from _gained(assertion, note, old, new, change)
+                yield from _gained(assertion, old, new, change)
+                yield from _recounted(assertion, old, new)
 
 
 def _lost(assertion: Assertion, old: Collection, new: Collection, change: Change) -> Iterator[str]:
@@ -65,8 +73,17 @@ def _lost(assertion: Assertion, old: Collection, new: Collection, change: Change
             yield f"{old.label} no longer holds `{shown(item)}`."
 
 
+def _recounted(assertion: Assertion, old: Collection, new: Collection) -> Iterator[str]:
+    counted = _COUNTED.search(assertion.prose)
+    is_known = old.is_complete and new.is_complete and _is_named(old, assertion)
+    if counted and is_known and assertion.negation is None and not assertion.is_conditional:
+        was, now = len(old.items), len(new.items)
+        if read_quantity(counted[1]) == Quantity(was) and now != was:
+            yield f"{old.label} had {was} members, and now has {now}."
+
+
 def _gained(
-    assertion: Assertion, note: Note, old: Collection, new: Collection, change: Change
+    assertion: Assertion, old: Collection, new: Collection, change: Change
 ) -> Iterator[str]:
     known = {name.lower() for name in change.before.names}
     added = [item for item in new.items if item.lower() not in old.keys]
@@ -122,7 +139,10 @@ def _treats(assertion: Assertion, collection: Collection) -> bool:
 
 
 def _is_named(collection: Collection, assertion: Assertion) -> bool:
-    return any(token.kind == "name" and token.last == collection.name for token in assertion.tokens)
+    return any(
+        token.last == collection.name and (token.kind == "name" or token.text.istitle())
+        for token in assertion.tokens
+    )
 
 
 def _is_anchored(collection: Collection, change: Change) -> bool:
@@ -160,9 +180,21 @@ def _collections(side: Side) -> list[Collection]:
         for setting in side.all_settings
         if isinstance(setting.value, Members)
     ]
+    named += [found for region in (*side.functions, *side.named) for found in _enums(region)]
     inline = [found for region in side.functions for found in _inline(region)]
     known = {collection.items for collection in named}
     return list(dict.fromkeys(named + [each for each in inline if each.items not in known]))
+
+
+def _enums(region: Region) -> Iterator[Collection]:
+    for node in (d.node for d in region.definitions if d.node.type in _ENUMS):
+        if node.type != "class_definition" or "Enum" in text_of(field(node, "superclasses")):
+            held = [
+                children(each)[0] if each.type == "expression_statement" else each
+                for each in children(field(node, "body"))
+            ]
+            names = (field(each, "name", "left") or each for each in held if each.type in _VARIANTS)
+            yield Collection(text_of(field(node, "name")), tuple(map(text_of, names)))
 
 
 def _inline(region: Region) -> Iterator[Collection]:

@@ -32,6 +32,7 @@ _NUMBERS = vocabulary("""
     integer float number int_literal float_literal integer_literal decimal_integer_literal
     decimal_floating_point_literal
 """)
+_FALLBACK = re.compile(r"\|\||\?|[!=]==|\b(?:or|else)\b|\.(?:get|pop)\(")
 _PLAIN = re.compile(
     r"(?m)^[ \t]*+(?:[A-Za-z#]++[ \t]++){0,4}?([A-Za-z_][\w.-]*+)[ \t]*+(?:[:?]?=>?|:|(?<=[ \t]))"
     r"""[ \t]*+("[^"\n]*+"|'[^'\n]*+'|[^\s;,#=]++)[ \t;,]*+(?:#.*|//.*)?$"""
@@ -47,6 +48,8 @@ class Setting:
     value: Value | None
     text: str
     form: Form = "assigned"
+    is_argument: bool = False
+    """It is what a call passes for a keyword."""
 
     @property
     def shown(self) -> str:
@@ -56,6 +59,11 @@ class Setting:
             value = shown(literals.spelling(self.value))
             return text if value == text else f"{text} ({value})"
         return text
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it applies only where no other value is given."""
+        return self.form == "default" or _FALLBACK.search(self.text) is not None
 
     @property
     def label(self) -> str:
@@ -101,7 +109,8 @@ def _parsed(region: Region, resolve: Resolve) -> Iterator[Setting]:
         if bound := binding(node):
             value = None if "augmented" in node.type else evaluate(bound[1], resolve)
             form: Form = "default" if node.type in _DEFAULTS else "assigned"
-            yield Setting(bound[0], _context(node), value, text_of(bound[1]), form)
+            is_argument = node.type == "keyword_argument"
+            yield Setting(bound[0], _context(node), value, text_of(bound[1]), form, is_argument)
             if isinstance(value, Quantity):
                 known_until = max(known_until, node.end_byte)
         elif node.type in _NUMBERS and node.start_byte >= known_until:

@@ -23,6 +23,8 @@ class Signature:
     parameters: tuple[str, ...]
     is_open: bool
     """It takes more than it names: `**kwargs`, `...rest` or a destructured object."""
+    required: frozenset[str]
+    keyword_only: frozenset[str]
 
 
 def signature_pairs(note: Note, change: Change) -> Iterator[tuple[Signature, Signature]]:
@@ -57,18 +59,36 @@ def _is_single(source: Source, definition: Definition) -> bool:
 
 def _signature(source: Source, definition: Definition) -> Signature:
     node = field(definition.node, "value", "right") or definition.node
-    listed = [each for each in children(field(node, "parameters")) if text_of(each) not in "*/"]
+    written = children(field(node, "parameters"))
+    star = next((each.start_byte for each in written if text_of(each)[:1] == "*"), None)
+    listed = [each for each in written if text_of(each) not in "*/"]
     listed += filter(None, [field(node, "parameter")])
     listed = [each for each in listed if not _RECEIVER.fullmatch(text_of(each))]
     named = [each for each in listed if not _is_open_ended(each)]
-    names = tuple(name for each in named for name in _names(each))
-    return Signature(_title(definition), Region.of(source, definition), names, named != listed)
+    # JavaScript lets a caller leave out any argument.
+    required = [each for each in named if source.language != "javascript" and _is_required(each)]
+    return Signature(
+        title=_title(definition),
+        region=Region.of(source, definition),
+        parameters=_names(named),
+        is_open=named != listed,
+        required=frozenset(_names(required)),
+        keyword_only=frozenset(_names([each for each in named if star and each.start_byte > star])),
+    )
+
+
+def _is_required(parameter: Node) -> bool:
+    return parameter.type != "optional_parameter" and not field(parameter, "value", "right")
 
 
 def _is_open_ended(parameter: Node) -> bool:
     return any(_OPEN_ENDED.search(node.type) for node in (parameter, *children(parameter)[:1]))
 
 
-def _names(parameter: Node) -> list[str]:
-    named = parameter.children_by_field_name("name") or [field(parameter, "pattern") or parameter]
-    return [name for node in named for name in IDENTIFIER.findall(text_of(node))[:1]]
+def _names(parameters: list[Node]) -> tuple[str, ...]:
+    return tuple(
+        name
+        for each in parameters
+        for node in each.children_by_field_name("name") or [field(each, "pattern") or each]
+        for name in IDENTIFIER.findall(text_of(node))[:1]
+    )

@@ -1,5 +1,6 @@
 """The values that a note states, each with the words that say what it is the value of."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,7 @@ _AFTER_A_FLAG = vocabulary(", . ) and by unless but") | {""}
 _INTRODUCING = grammar.COPULAS | vocabulary("to of ( at always only just all both still")
 _COMPARING = vocabulary("than over under above below beyond between least from past")
 _CIRCUMSTANTIAL = vocabulary("by in on across for since #")
+_EXAMPLE = re.compile(r"(?:e\.g\.|such as|for (?:example|instance)|\blike)(?: ,)?(?: \w*){0,2}$")
 _CAPACITY = stems("size max min number per capacity threshold concurrency batch")
 _HOLDING = stems("hold keep allow contain return show accept take fit run start open use")
 _REPEATS = stems("times attempts")
@@ -153,12 +155,14 @@ def _since_last_comma(tokens: list[Token]) -> list[Token]:
 
 
 def _is_asserted(assertion: Assertion, index: int) -> bool:
-    """Not denied, not a bound, not one of several choices and not the subject."""
+    """Not denied, not a bound, not an example, not one of several choices and not the subject."""
     tokens = assertion.tokens
     nearby = [*_since_last_comma(list(tokens[:index])), *tokens[index + 1 : index + 3]]
     if any(map(grammar.is_negator, nearby)) and index >= len(assertion.affirmed):
         return False
     previous = _word_before(tokens, index)
+    if _EXAMPLE.search(" ".join(assertion.words[:index])):
+        return False
     if previous in _COMPARING or "or" in (previous, *assertion.words[index + 1 : index + 2]):
         return False
     return not _is_subject(tokens, index)
@@ -166,9 +170,10 @@ def _is_asserted(assertion: Assertion, index: int) -> bool:
 
 def _is_subject(tokens: Sequence[Token], index: int) -> bool:
     """As in "a timeout of 30 is enough", which holds whatever the timeout is."""
-    if any(map(grammar.is_verb, tokens[:index])) or _word_before(tokens, index) in ("to", ":"):
+    previous = _word_before(tokens, index)
+    if any(map(grammar.is_verb, tokens[:index])) or previous in ("to", ":", "default"):
         return False
-    is_counting = tokens[index].kind == "number" and _word_before(tokens, index) not in ("=", "of")
+    is_counting = tokens[index].kind == "number" and previous not in ("=", "of")
     following = takewhile(lambda token: token.word != ",", tokens[index + 1 + is_counting :])
     return any(map(grammar.is_verb, following))
 

@@ -7,16 +7,26 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from stilltrue_core.witness.assertions import Note
-from stilltrue_core.witness.literals import Members, Null, Symbol, as_quantity, spelling
+from stilltrue_core.witness.literals import (
+    Members,
+    Null,
+    Symbol,
+    as_quantity,
+    read_scalar,
+    spelling,
+)
 from stilltrue_core.witness.quantities import UNITS
 from stilltrue_core.witness.settings import Setting
 from stilltrue_core.witness.sides import Change, Side
 from stilltrue_core.witness.stated import Stated, stated_values
-from stilltrue_core.witness.words import parts, plain, stems
+from stilltrue_core.witness.words import akin, parts, plain, stems
 
 _EMPTY_WORDS = stems("default value use enable flag " + " ".join(UNITS)) - stems("min")
 _WEAK_WORDS = stems("max min number size")
 _FEW_SETTINGS = 3
+_DEFAULTING = re.compile(
+    r"\b(?:defaults?|unless|out of the box|falls? back|starts? (?:out )?with)\b"
+)
 
 
 class Link(IntEnum):
@@ -47,6 +57,22 @@ def changed_values(note: Note, change: Change) -> Iterator[str]:
         witnesses = [found[0] if all(found) else None for found in by_name.values()]
         if reading.link == Link.NAMED or all(witnesses):
             yield from filter(None, witnesses)
+
+
+def changed_switches(note: Note, change: Change) -> Iterator[str]:
+    """As in "keys are not sorted by default", which gives `sort_keys` a value without naming it."""
+    titles = frozenset().union(*map(stems, change.before.titles))
+    for assertion in note.in_mood("states"):
+        if "by default" not in assertion.prose or assertion.is_conditional:
+            continue
+        said = assertion.stems - titles - _EMPTY_WORDS
+        is_on = assertion.negation is None and "off" not in assertion.words
+        for old in change.before.settings(change.before.anchors):
+            own = stems(old.name) - _EMPTY_WORDS
+            is_meant = own and akin(own, said) == own and akin(said, own) == said
+            successors = counterparts(old, change) if is_meant and old.value is is_on else []
+            if successors and all(new.value is (not is_on) for new in successors):
+                yield f"{old.label} was {old.shown}, is now {successors[0].shown}."
 
 
 def values_in(note: Note, side: Side) -> list[Stated]:
@@ -84,7 +110,11 @@ def _link(stated: Stated, setting: Setting, note: Note, side: Side) -> Link:
     if setting.form != "inline":
         if _is_named(setting, stated, note):
             return Link.NAMED
-        if own and own <= stated.stems and (len(own) > 1 or _is_enough(stated, setting, side)):
+        if (
+            own
+            and akin(own, stated.stems) == own
+            and (len(own) > 1 or _is_enough(stated, setting, side))
+        ):
             return Link.DESCRIBED
     if side.is_whole_file or setting not in side.anchored_settings:
         is_constant = setting.name.isupper() and stated.is_distinctive
@@ -152,7 +182,9 @@ def _witness(
     stated, successors = reading.stated, counterparts(old, change)
     if not successors or not all(_differs(stated, old, new) for new in successors):
         return None
-    if note.is_personal and old.form == "default":
+    if old.is_default and _is_passed(old, stated, note):
+        return None
+    if (note.is_personal and old.form == "default") or _has_other_use(old, stated, change):
         return None
     for other in now:
         is_same = other.stated.token is stated.token
@@ -163,6 +195,27 @@ def _witness(
     if isinstance(successors[0].value, Null) and _is_applied_later(old, reading, change):
         return None
     return f"{old.label} was {old.shown}, is now {successors[0].shown}."
+
+
+def _is_passed(setting: Setting, stated: Stated, note: Note) -> bool:
+    """As in "timeout=10 means ten seconds", which is about a caller's value and not the default."""
+    if _DEFAULTING.search(stated.assertion.prose) or _DEFAULTING.search(note.assertions[0].prose):
+        return False
+    tokens = note.tokens
+    return any(
+        name.last == setting.name
+        and sign.word in ("=", ":")
+        and (value is stated.token or stated.matches(read_scalar(value.text)))
+        for name, sign, value in zip(tokens, tokens[1:], tokens[2:], strict=False)
+    )
+
+
+def _has_other_use(setting: Setting, stated: Stated, change: Change) -> bool:
+    """A text that the function wrote twice may be meant of the place that did not change."""
+    if not isinstance(setting.value, str) or (stated.is_introduced and not setting.is_argument):
+        return False
+    written = re.compile(rf"""["'`]{re.escape(setting.value)}["'`]""")
+    return any(written.search(region.code) for region in change.after.functions)
 
 
 def counterparts(old: Setting, change: Change) -> list[Setting]:

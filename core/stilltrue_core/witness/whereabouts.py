@@ -25,7 +25,7 @@ _STANDARD_LIBRARY = {
 _BUILT_IN = vocabulary("""
     indexOf lastIndexOf toLowerCase toUpperCase toString startsWith endsWith forEach isArray isNaN
     isInteger isFinite parseInt parseFloat charAt charCodeAt hasOwnProperty isEmpty to_string
-    is_empty as_str is_some is_none
+    is_empty as_str is_some is_none setTimeout clearTimeout setImmediate nextTick queueMicrotask
 """)
 
 
