@@ -10,6 +10,7 @@ from tests.support.scripted_scorer import Reply
 from tests.support.tenant import REPO, Tenant, eventually
 
 VERDICTS = ("unchanged", "supported", "contradicted", "inconclusive")
+CODE_QUESTIONS = ("support", "contradiction")
 MEMORIES = 8
 SCORER_SECONDS = 0.2
 PATIENCE_SECONDS = 120
@@ -55,7 +56,7 @@ class Trial:
         self.load = Load(self.tenant, self.random.random())
 
     async def _answer(self, asked):
-        if asked.note.startswith("Doubted"):
+        if asked.note.startswith("Doubted") and asked.kind in CODE_QUESTIONS:
             self.asked.add(asked.kind)
             while asked.kind in self.held:
                 await asyncio.sleep(0.02)
@@ -75,7 +76,7 @@ class Trial:
 
     def push_until_asked(self, kind=None, *, hold=False):
         """Return while the scorer has a question of the push."""
-        kind = kind or self.random.choice(("support", "contradiction"))
+        kind = kind or self.random.choice(CODE_QUESTIONS)
         self.held = (kind,) if hold else ()
         self.push()
         eventually(lambda: kind in self.asked)

@@ -66,7 +66,7 @@ def contents(tenant):
     for table in {*EXPORTED, *COMPUTED_AGAIN} - {"keys"}:
         rows[table] = tenant.sql(
             f"SELECT to_jsonb(t) - CAST(:local AS text[]) FROM {table} AS t "
-            f"{IN_USE if table in ('blobs', 'definitions') else ''} "
+            f"{IN_USE if table == 'blobs' else ''} "
             f"ORDER BY {ORDERS.get(table, 1)}",
             local=["tenant_id", *LOCAL.get(table, ())],
         )

@@ -94,6 +94,6 @@ def test_nothing_is_overwritten(stack, saved):
     before = saved.archive.read_bytes()
     assert "exists already" in stack.run("backup", "create", saved.archive).stderr
     assert "in use by the tenant" in stack.run("backup", "restore", saved.archive).stderr
-    assert "valid archive" in stack.run("backup", "restore", __file__).stderr
+    assert "not a backup of Stilltrue" in stack.run("backup", "restore", __file__).stderr
     assert saved.archive.read_bytes() == before
     assert saved.tenant.get(saved.memory.id).text == saved.memory.text

@@ -29,6 +29,8 @@ BODIES = {
     "POST /v1/categories": {"name": "ours", "description": "Ours."},
     "PATCH /v1/categories/{id}": {"description": "Changed."},
     "POST /v1/failures": {"items": [{"type": "no_hit", "query": "ours"}]},
+    "POST /v1/import": {"items": [{"text": "The vault moved", "repo": REPO}]},
+    "POST /v1/import/records": {"items": [{"type": "end"}]},
 }
 
 

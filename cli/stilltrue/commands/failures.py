@@ -24,7 +24,9 @@ type_option = click.option("--type", type=click.Choice(get_args(FailureType)))
 @click.option("--closed", is_flag=True, help="Also the gaps that a memory now answers.")
 @json_option
 @click.pass_context
-def failures(context: click.Context, limit: int, closed: bool, as_json: bool, **scope: Any) -> None:
+def failures(
+    context: click.Context, /, limit: int, closed: bool, as_json: bool, **scope: Any
+) -> None:
     """Show what recall fails on, and the gaps most asked.
 
     The log is off until `stilltrue settings log_failures=true`.

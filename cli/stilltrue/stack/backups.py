@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 from sqlalchemy import select, text
 
 from stilltrue.stack import programs
@@ -23,6 +23,8 @@ from stilltrue_schema.database import Database, driver_url
 from stilltrue_schema.migrate import upgrade
 from stilltrue_schema.tables import Base, Memory
 from stilltrue_schema.tenants import list_tenants
+
+_MAGIC = b"PGDMP"
 
 
 def create(url: str, archive: Path) -> None:
@@ -41,7 +43,7 @@ def create(url: str, archive: Path) -> None:
 def restore(url: str, archive: Path) -> None:
     """Into a database that is not in use, so that a restore can destroy nothing."""
     source = str(archive.absolute())
-    if " belief_log " not in _run("pg_restore", url, "--list", source):
+    if not _is_dump(archive) or " belief_log " not in _run("pg_restore", url, "--list", source):
         raise InvalidInput(f"{archive} is not a backup of Stilltrue.")
     # This also makes the roles, which no dump holds.
     upgrade(url)
@@ -58,6 +60,14 @@ def restore(url: str, archive: Path) -> None:
                 upgrade(url)
             with database.engine.begin() as connection:
                 connection.execute(text(f"ANALYZE {', '.join(Base.metadata.tables)}"))
+
+
+def _is_dump(archive: Path) -> bool:
+    try:
+        with archive.open("rb") as file:
+            return file.read(len(_MAGIC)) == _MAGIC
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {archive}: {error.strerror}.") from None
 
 
 def _require_unused(database: Database) -> None:
@@ -90,11 +100,11 @@ def _stack_on(url: str) -> StackState | None:
 
 
 def _run(program: str, url: str, *arguments: str) -> str:
-    plain = driver_url(url).set(drivername="postgresql").render_as_string(hide_password=False)
-    parameters = {name: str(value) for name, value in conninfo_to_dict(plain).items()}
+    address = driver_url(url)
+    parameters = address.translate_connect_args(username="user", database="dbname")
     # Any user of the machine can read a command line.
     password = parameters.pop("password", None)
-    database = make_conninfo(**{"connect_timeout": "5"} | parameters)
+    database = make_conninfo(**{"connect_timeout": 5, **parameters, **address.query})
     done = subprocess.run(
         [_find(program, url), "--no-password", f"--dbname={database}", *arguments],
         env=os.environ | ({"PGPASSWORD": password} if password else {}),

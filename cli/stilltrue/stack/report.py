@@ -45,12 +45,16 @@ def examine(home: Path) -> Report:
     report = describe(home, state) if state else Report(url=url)
     if state and not report.processes["api"]:
         return report
+    # The server's advice on a stopped part is for a deployment, and a local stack has its own.
+    is_explained = bool(report.problems)
     try:
         with Client(*find_server(), timeout=PATIENCE_SECONDS) as client:
             status = client.status().model_dump()
     except StilltrueError as error:
-        report.problems.append(str(error))
+        problems = [str(error)]
     else:
-        report.problems += status.pop("problems")
+        problems = status.pop("problems")
         report.jobs = status
+    if not is_explained:
+        report.problems = problems
     return report

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
 import httpx
@@ -22,7 +22,7 @@ ENDPOINT_BATCH = 32
 ENDPOINT_CHARACTERS = 4000
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     name: str
     """Vectors under different names cannot be compared."""
     multilingual: bool

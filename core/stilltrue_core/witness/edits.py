@@ -27,7 +27,6 @@ class Edit:
     size: int = 0
     diverts: bool = False
     """A way out was added or taken away, so later statements may run in other cases."""
-
     extends: bool = False
     """There is one more parameter, key or member."""
 
@@ -48,6 +47,8 @@ def edit_between(before: Sequence[Region], after: Sequence[Region]) -> Edit:
     pairs = list(_pairs(old, new))
     changed = {was for was, _ in pairs}
     kept = _stems(word for statement in old if statement not in changed for word in statement.words)
+    # A statement that only passes on what a changed one computed is not apart from the change.
+    kept -= _stems(was.words[0] for was in changed if was and was.words[1:2] == ["="])
     edit = Edit(kept=kept, size=sum(len(statement.words) for statement in (*old, *new)))
     if len(pairs) > _MAX_CHANGES:
         return edit | Edit(kept | _stems(word for s in new for word in s.words), changed=edit.size)
@@ -144,7 +145,17 @@ def _edit(was: Statement | None, now: Statement | None, everything: list[Stateme
         touched,
         changed=max(len(differing), 1),
         diverts=bool(_EXITS & set(differing)),
-        extends=was is None and involved[0].is_entry,
+        extends=was is None and _is_one_more(involved[0], everything),
+    )
+
+
+def _is_one_more(added: Statement, everything: list[Statement]) -> bool:
+    """Of a collection, or of a run of statements of one shape, as an enum's members are."""
+    others = [statement for statement in everything if statement.key != added.key]
+    return added.is_entry or any(
+        len(other.words) == len(added.words) and other.guards == added.guards
+        for other in others
+        if set(other.words) & set(added.words)
     )
 
 

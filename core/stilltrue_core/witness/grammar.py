@@ -46,8 +46,8 @@ _VERBS = vocabulary("""
     split start stop store stringify strip subclass sum support surface swallow switch sync take
     tell throw toggle track transform translate treat trigger trim truncate try turn unpack update
     upload use validate verify wait walk warn work wrap write yield
-    abort accumulate bypass coerce concatenate decorate decompress dump evict inject interpret listen
-    mask memoize overwrite permit preserve propagate quote redact retain shuffle substitute
+    abort accumulate bypass coerce concatenate decorate decompress dump evict inject interpret
+    listen mask memoize overwrite permit preserve propagate quote redact retain shuffle substitute
     suppress terminate tolerate understand unescape unquote unwrap uppercase
 """)
 

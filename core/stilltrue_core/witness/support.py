@@ -19,7 +19,8 @@ _LEAST_GROUNDING = 0.3
 _WORDS_BESIDE_VALUES = 4
 _COMMENTARY = stems("comment docstring javadoc jsdoc noqa")
 _COUNTING = re.compile(
-    r"\b(?:only|just|exactly|single|no|two|three|four|five)\b(?! (?:if|when|once|for|after|on)\b)"
+    r"\b(?:only|just|exactly|single|no|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+    r"\b(?! (?:if|when|once|for|after|on)\b)"
 )
 _FILLER = stems("default value use set get new return")
 
