@@ -29,6 +29,11 @@ _STATED = (
     ),
     re.compile(r"`(?P<name>[A-Z]\w+) = (?P<value>[\w.]+|\"[^\"`]*\")`"),
     re.compile(rf"`(?P<name>[A-Z][A-Z0-9_]+)` \((?:= ?|currently )?(?=`?\d){_VALUE}\)"),
+    # Only as a sentence of its own: "when `RETRIES` is 0, ..." states nothing.
+    re.compile(
+        r"(?:^|\. )`(?P<name>[A-Z][A-Z0-9_]+)`(?: in `[^`]+`)? (?:is(?: set to| currently)?|=) "
+        rf"{_VALUE}(?=\.(?!\w)|$)"
+    ),
 )
 _LINE_LENGTH = re.compile(
     r"(?i)\bline[- ](?:length|width)\**(?::| of| is| =)?\**:? \**`?(\d{2,3})\b"
