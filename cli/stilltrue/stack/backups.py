@@ -1,6 +1,7 @@
 """Backups of the whole database, as archives of pg_dump."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -123,9 +124,18 @@ def _run(program: str, url: str, *arguments: str) -> str:
 
 
 def _find(program: str, url: str) -> str:
-    """The machine's own program is likelier to match an operator's own server."""
-    state, ours = _stack_on(url), str(programs.program_path(program))
-    private = state is not None and "postgres" in state.services
-    if found := (None if private else shutil.which(program)) or shutil.which(ours):
-        return found
-    raise Unavailable(f"{program} is not on PATH. Install the client programs of your Postgres.")
+    """The one closest to the server's version: an older one refuses it, a newer writes new SQL."""
+    with closing(Database(url)) as database, database.engine.connect() as connection:
+        needed = int(connection.execute(text("SHOW server_version_num")).scalar_one()) // 10_000
+    found = filter(None, map(shutil.which, (str(programs.program_path(program)), program)))
+    versions = {path: _major_version(path) for path in found}
+    if able := [path for path, version in versions.items() if version >= needed]:
+        return min(able, key=versions.__getitem__)
+    raise Unavailable(
+        f"{program} {needed} or newer is not on PATH. Install the client programs of your Postgres."
+    )
+
+
+def _major_version(path: str) -> int:
+    said = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+    return int(found[0]) if (found := re.search(r"\d+", said)) else 0
