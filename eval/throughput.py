@@ -25,7 +25,10 @@ POOLS = (("prefork", 1), ("prefork", 4), ("threads", 4))
 
 def question() -> dict:
     code = next(iter(source_files([0], 0).values()))[:1500]
-    prompt = f'<code id="a">\n{code}\n</code id="a">\n<note id="a">\nIt holds.\n</note id="a">'
+    prompt = "\n".join(
+        f"--- {name} 0a ---\n{text}\n--- end of {name} 0a ---"
+        for name, text in (("code", code), ("note", "It holds."))
+    )
     return {"model": "stand-in", "messages": [{"role": "user", "content": prompt}]}
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from psycopg.conninfo import make_conninfo
 from sqlalchemy import select, text
+from sqlalchemy.exc import DBAPIError
 
 from stilltrue.stack import programs
 from stilltrue.stack.bootstrap import LOCAL_TENANT
@@ -125,8 +126,7 @@ def _run(program: str, url: str, *arguments: str) -> str:
 
 def _find(program: str, url: str) -> str:
     """The one closest to the server's version: an older one refuses it, a newer writes new SQL."""
-    with closing(Database(url)) as database, database.engine.connect() as connection:
-        needed = int(connection.execute(text("SHOW server_version_num")).scalar_one()) // 10_000
+    needed = _server_version(url)
     found = filter(None, map(shutil.which, (str(programs.program_path(program)), program)))
     versions = {path: _major_version(path) for path in found}
     if able := [path for path, version in versions.items() if version >= needed]:
@@ -134,6 +134,14 @@ def _find(program: str, url: str) -> str:
     raise Unavailable(
         f"{program} {needed} or newer is not on PATH. Install the client programs of your Postgres."
     )
+
+
+def _server_version(url: str) -> int:
+    try:
+        with closing(Database(url)) as database, database.engine.connect() as connection:
+            return int(connection.execute(text("SHOW server_version_num")).scalar_one()) // 10_000
+    except DBAPIError as error:
+        raise Unavailable(f"Cannot reach the database: {error.orig}") from None
 
 
 def _major_version(path: str) -> int:
