@@ -19,7 +19,6 @@ from stilltrue_schema.vitals import latency_counter
 from stilltrue_workers.running import Setback
 from stilltrue_workers.scoring.gate import Gate
 
-POLL_SECONDS = 0.01
 FAILURES_IN_A_ROW = 5
 """This many timeouts or server errors open the breaker."""
 OPERATOR_PAUSE_SECONDS = 30.0
@@ -58,7 +57,7 @@ class Flight:
                     continue
                 if not (self._in_flight or self._waiting):
                     break
-                await self._next_landing(POLL_SECONDS if self._waiting else 1)
+                await self._next_landing(self._gate.poll_seconds if self._waiting else 1)
         if self._failures and not self.answers:
             self._open_breaker(self._failures[-1], None)
 

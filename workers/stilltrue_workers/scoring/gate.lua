@@ -9,7 +9,7 @@ local now = time[1] + time[2] / 1e6
 -- After a pause, one request at a time finds out whether the scorer is back.
 if redis.call('EXISTS', strikes) == 1 then cap = 1 end
 
-local free = cap - in_flight
+local free, ahead = cap - in_flight, 0
 local entries = redis.call('HGETALL', holders)
 for i = 1, #entries, 2 do
     local other = cjson.decode(entries[i + 1])
@@ -19,7 +19,9 @@ for i = 1, #entries, 2 do
         free = free - other.in_flight
         -- The job with least left goes first: small ones pass, and big ones end one at a time.
         local shorter = other.wanted < wanted or (other.wanted == wanted and entries[i] < job)
-        if shorter and now - other.seen < 0.5 then free = free - other.wanted end
+        if shorter and other.wanted > 0 and now - other.seen < 0.5 then
+            free, ahead = free - other.wanted, ahead + 1
+        end
     end
 end
 
@@ -40,4 +42,4 @@ else
     local entry = '{"in_flight":%d,"wanted":%d,"seen":%.3f}'
     redis.call('HSET', holders, job, entry:format(in_flight + granted, wanted - granted, now))
 end
-return {granted, paused or ''}
+return {granted, paused or '', ahead}

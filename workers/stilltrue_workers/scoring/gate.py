@@ -26,13 +26,19 @@ class Gate:
         self._holder = holder
         self._limits = config.scorer_concurrency, config.scorer_requests_per_minute or 0
         self._reachable = True
+        self._jobs_ahead = 0
+
+    @property
+    def poll_seconds(self) -> float:
+        """The next in line asks often, so that no slot idles; the others spare Redis."""
+        return min(0.002 * (1 + self._jobs_ahead) ** 2, 0.2)
 
     def admit(self, in_flight: int, wanted: int) -> tuple[int, str | None]:
         """How many requests may start now, and why none will if the scorer is paused."""
         if self._reachable:
             try:
                 reply = self._admit(_KEYS, (self._holder, in_flight, wanted, *self._limits))
-                granted, pause = cast(tuple[int, str], reply)
+                granted, pause, self._jobs_ahead = cast(tuple[int, str, int], reply)
                 return granted, pause or None
             except RedisError:
                 self._reachable = False
