@@ -1,17 +1,26 @@
 """Finding memories by terms and by vector, at a cost that does not grow with the tenant."""
 
+import heapq
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import (
+    ARRAY,
     ColumnElement,
+    Connection,
     Double,
+    Executable,
+    Text,
+    any_,
+    bindparam,
     cast,
     func,
     literal,
@@ -21,13 +30,17 @@ from sqlalchemy import (
     select,
     text,
 )
+from sqlalchemy.orm import QueryableAttribute
 
 from stilltrue_core.search.embedding import Embedder
 from stilltrue_core.search.ranking import FREQUENCY_CAP, Candidate, rank
-from stilltrue_schema.database import Transaction, among
+from stilltrue_schema.database import Transaction
 from stilltrue_schema.tables import Memory, Passage, Scope
 from stilltrue_schema.tables.search import INDEXED_DIMENSIONS
 
+Conditions = tuple[ColumnElement[bool], ...]
+
+SERVED = Memory.served.is_(True)
 CANDIDATES = 50
 EXACT_UP_TO = 3000
 """Memories in scope up to which every vector is compared, as the index would be no faster."""
@@ -49,6 +62,15 @@ _USE_HNSW = text("""
            set_config('hnsw.ef_search', '100', true),
            set_config('enable_sort', 'off', true)
 """)
+_ALLOW_SORTS = text("SET LOCAL enable_sort = on")
+
+
+def _among(column: QueryableAttribute[Any], parameter: str) -> ColumnElement[bool]:
+    return column == any_(bindparam(parameter, type_=ARRAY(column.type)))
+
+
+_EVERY_SIZE = select(Scope.scope, Scope.memories)
+_SIZES = _EVERY_SIZE.where(_among(Scope.scope, "scopes"))
 
 
 @dataclass(frozen=True)
@@ -67,21 +89,21 @@ def search(
 ) -> list[tuple[UUID, float]]:
     """Trusted memories that meet the conditions, best first. No `scopes` means all of them."""
     db = tx.connection()
-    sized = select(Scope.scope, Scope.memories)
-    if scopes is not None:
-        sized = sized.where(among(Scope.scope, scopes))
-    sizes = dict(db.execute(sized).all())
+    sizes = dict(db.execute(_EVERY_SIZE if scopes is None else _SIZES, {"scopes": scopes}).all())
     if not (total := sum(sizes.values())):
         return []
-    arguments = {"terms": list(probe.terms), "scopes": list(sizes), "cap": FREQUENCY_CAP}
-    holders: dict[str, list[int]] = (
-        dict(db.execute(_POSTINGS, arguments).all()) if probe.terms else {}
-    )
+    asked = {"terms": list(probe.terms), "scopes": list(sizes), "cap": FREQUENCY_CAP}
+    holders: dict[str, list[int]] = dict(db.execute(_POSTINGS, asked).all()) if probe.terms else {}
     frequencies = {term: min(len(numbers), FREQUENCY_CAP) for term, numbers in holders.items()}
-    by_terms = _best_by_terms(holders, total, candidates)
-    by_vector = _nearest(tx, probe, list(sizes), total, conditions, candidates)
-    chosen = or_(among(Memory.number, by_terms), among(Memory.id, by_vector))
-    found = _describe(tx, probe, chosen, *conditions)
+    asked |= {"numbers": _best_by_terms(holders, total, candidates), "limit": candidates, "ids": []}
+    if probe.vector is not None:
+        asked |= {"vector": _as_text(probe.vector), "model": probe.embedder.name}
+        asked["ids"] = _nearest(db, asked, len(probe.vector), total, conditions)
+    size, wanted = None if probe.vector is None else len(probe.vector), frozenset(probe.terms)
+    found = [
+        Candidate(id, cosine, wanted.intersection(terms.split("\n")))
+        for id, cosine, terms in db.execute(_description(size, conditions), asked)
+    ]
     return rank(probe.terms, frequencies, total, found, multilingual=probe.embedder.multilingual)
 
 
@@ -89,65 +111,64 @@ def _best_by_terms(holders: dict[str, list[int]], total: int, limit: int) -> lis
     weights: Counter[int] = Counter()
     for numbers in holders.values():
         weights.update(dict.fromkeys(numbers, round(100 * math.log(1 + total / len(numbers)))))
-    return sorted(weights, key=lambda number: (-weights[number], -number))[:limit]
+    best = heapq.nlargest(limit, zip(weights.values(), weights, strict=True))
+    return [number for _, number in best]
+
+
+def _as_text(vector: NDArray[np.float32]) -> str:
+    """Six digits tell every half-precision value apart, and are quicker to write than all."""
+    return f"[{','.join(['%.6g'] * len(vector))}]" % tuple(vector.tolist())
 
 
 def _nearest(
-    tx: Transaction,
-    probe: Probe,
-    scopes: Sequence[int],
-    total: int,
-    conditions: Sequence[ColumnElement[bool]],
-    limit: int,
+    db: Connection, asked: Mapping[str, object], size: int, total: int, conditions: Conditions
 ) -> list[UUID]:
-    if probe.vector is None:
-        return []
-    size = len(probe.vector)
-    db = tx.connection()
-
-    def scan(embedding: ColumnElement[object]) -> list[UUID]:
-        ordered = (
-            select(Passage.memory_id)
-            .where(Passage.trusted, among(Passage.scope, scopes), *_comparable(probe, size))
-            .order_by(_distance(embedding, probe))
-            .offset(literal_column("0"))
-            .subquery()
-        )
-        wanted = select(literal(True)).where(Memory.id == ordered.c.memory_id, *conditions)
-        return list(db.scalars(select(ordered).where(wanted.scalar_subquery()).limit(limit)))
-
     if total > EXACT_UP_TO and size in INDEXED_DIMENSIONS:
         db.execute(_USE_HNSW)
-        near = scan(cast(Passage.embedding, HALFVEC(size)))
-        db.execute(text("SET LOCAL enable_sort = on"))
+        near = list(db.scalars(_scan(size, conditions, indexed=True), asked))
+        db.execute(_ALLOW_SORTS)
         # The index gives up after 20,000 rows, which may all be other tenants'.
-        if len(near) == limit:
+        if len(near) == asked["limit"]:
             return near
-    return scan(Passage.embedding.expression)
+    return list(db.scalars(_scan(size, conditions, indexed=False), asked))
 
 
-def _describe(tx: Transaction, probe: Probe, *conditions: ColumnElement[bool]) -> list[Candidate]:
+# Building a statement takes about as long as running it, so those with `SERVED` alone are reused.
+@lru_cache(16)
+def _scan(size: int, conditions: Conditions, *, indexed: bool) -> Executable:
+    embedding = Passage.embedding.expression
+    ordered = (
+        select(Passage.memory_id)
+        .where(Passage.trusted, _among(Passage.scope, "scopes"), *_comparable(size))
+        .order_by(_distance(cast(embedding, HALFVEC(size)) if indexed else embedding))
+        .offset(literal_column("0"))
+        .subquery()
+    )
+    wanted = select(literal(True)).where(Memory.id == ordered.c.memory_id, *conditions)
+    return select(ordered).where(wanted.scalar_subquery()).limit(bindparam("limit"))
+
+
+@lru_cache(16)
+def _description(size: int | None, conditions: Conditions) -> Executable:
     similarity: ColumnElement[float | None] = null()  # type: ignore[assignment]
-    if probe.vector is not None:
+    if size is not None:
         similarity = (
-            select(-func.min(_distance(Passage.embedding.expression, probe)))
-            .where(Passage.memory_id == Memory.id, *_comparable(probe, len(probe.vector)))
+            select(-func.min(_distance(Passage.embedding.expression)))
+            .where(Passage.memory_id == Memory.id, *_comparable(size))
             .scalar_subquery()
         )
-    rows = tx.connection().execute(
-        select(Memory.id, similarity, Memory.terms)
-        .where(*conditions)
+    return (
+        select(Memory.id, similarity, func.array_to_string(Memory.terms, "\n", type_=Text))
+        .where(or_(_among(Memory.number, "numbers"), _among(Memory.id, "ids")), *conditions)
         .order_by(Memory.observed_at.desc())
     )
-    asked = frozenset(probe.terms)
-    return [Candidate(id, cosine, asked.intersection(terms)) for id, cosine, terms in rows]
 
 
-def _comparable(probe: Probe, size: int) -> list[ColumnElement[bool]]:
+def _comparable(size: int) -> list[ColumnElement[bool]]:
     # The size is written out so that the planner can match it to an index.
-    return [Passage.model == probe.embedder.name, Passage.dimensions == literal_column(str(size))]
+    return [Passage.model == bindparam("model"), Passage.dimensions == literal_column(str(size))]
 
 
-def _distance(embedding: ColumnElement[object], probe: Probe) -> ColumnElement[float]:
+def _distance(embedding: ColumnElement[object]) -> ColumnElement[float]:
     """The inner product, negated; the vectors have unit length."""
-    return embedding.op("<#>", return_type=Double)(cast(probe.vector, HALFVEC()))
+    return embedding.op("<#>", return_type=Double)(text("CAST(:vector AS halfvec)"))

@@ -19,7 +19,7 @@ from stilltrue_schema.beliefs import Contest, load_contest
 from stilltrue_schema.database import Transaction, among
 from stilltrue_schema.indexing import try_embedding
 from stilltrue_schema.memories import read_memories, scope_of
-from stilltrue_schema.search import CANDIDATES, Probe, search
+from stilltrue_schema.search import CANDIDATES, SERVED, Probe, search
 from stilltrue_schema.tables import Event, Memory
 
 STALE_WEIGHT = 0.5
@@ -73,7 +73,7 @@ def scopes_of(query: RecallQuery) -> list[int] | None:
 
 
 def _conditions(query: RecallQuery) -> list[ColumnElement[bool]]:
-    conditions: list[ColumnElement[bool]] = [] if query.as_of else [Memory.served.is_(True)]
+    conditions: list[ColumnElement[bool]] = [] if query.as_of else [SERVED]
     if query.category:
         conditions.append(in_category(query.category))
     return conditions

@@ -25,7 +25,7 @@ from stilltrue_schema.categories import request_filing
 from stilltrue_schema.database import Transaction
 from stilltrue_schema.ledger.queue import enqueue_batches
 from stilltrue_schema.memories import by_repo, read_memories, read_memory, scope_of
-from stilltrue_schema.search import Probe, search
+from stilltrue_schema.search import SERVED, Probe, search
 from stilltrue_schema.tables import IdempotentWrite, LogEntry, Memory
 from stilltrue_schema.tables.memories import UNTRUSTED_AND_HELD
 
@@ -200,7 +200,7 @@ def _nearest(tx: Transaction, draft: Draft) -> list[Neighbour]:
     vector = None if draft.vectors is None else draft.vectors[0]
     probe = Probe(draft.terms, vector, draft.caller.services.embedder)
     scope = scope_of(draft.new.repo, draft.new.subject)
-    found = search(tx, probe, [scope], Memory.served.is_(True), candidates=2 * NEAREST)
+    found = search(tx, probe, [scope], SERVED, candidates=2 * NEAREST)
     scores: dict[UUID, float] = dict(
         each for each in found[: NEAREST + 1] if each[1] >= NEAR_ENOUGH
     )
