@@ -8,6 +8,7 @@ import argparse
 import json
 import statistics
 import time
+from contextlib import closing
 from collections import Counter
 from collections.abc import Iterator
 
@@ -96,7 +97,7 @@ def main() -> None:
         with vector_index_built_afterwards(stack):
             pages = fill(a, SMALL), fill(b, arguments.memories)
         analyze(stack)
-        with sign_in(a) as small_browser, sign_in(b) as large_browser:
+        with closing(sign_in(a)) as small_browser, closing(sign_in(b)) as large_browser:
             for name in pages[0]:
                 sides = (small_browser, pages[0][name]), (large_browser, pages[1][name])
                 runs = [[milliseconds(*side) for side in sides] for _ in range(arguments.runs)]
