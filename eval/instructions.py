@@ -1,7 +1,7 @@
 """How many false lines `stilltrue check` finds in public repositories, and how many true ones.
 
 `instruction-rot.jsonl` labels lines that were chosen without the checker. `--unseen` reads
-`instruction-findings.jsonl`, which labels every finding in repositories that shaped no rule.
+`instruction-findings.jsonl`, which labels every finding of a first run on other repositories.
 """
 
 import argparse
@@ -65,10 +65,7 @@ def main() -> None:
     options = parser.parse_args()
     name = "instruction-findings.jsonl" if options.unseen else "instruction-rot.jsonl"
     rows = [json.loads(line) for line in (DATA / name).read_text().splitlines()]
-    # A row with no path only names a repository in which nothing was found.
-    labels = {
-        (row["repo"], row["path"], row["line"]): row["label"] for row in rows if "path" in row
-    }
+    labels = {(row["repo"], row["path"], row["line"]): row["label"] for row in rows}
     flagged: Counter[str] = Counter()
     for repo, commit in sorted({(row["repo"], row["commit"]) for row in rows}):
         folder = clone_at(options.clones, repo, commit)

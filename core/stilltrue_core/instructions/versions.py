@@ -33,6 +33,8 @@ _RUNTIMES = {
     "rust": ("Cargo.toml", re.compile(r"(?m)^rust-version *= *\"([\d.]+)\"")),
 }
 _MAJOR_ONLY = frozenset({"node", "pnpm", "yarn"})
+# These are pinned, not required: an older one fetches the pinned version by itself.
+_PINNED = frozenset({"pnpm", "yarn"})
 _LOWEST = re.compile(r"(?:^|[>~^=|] ?)v?(\d+(?:\.\d+)*)")
 _ABOUT_A_FEATURE = re.compile(
     r"\b(?:since|added|introduced|syntax|features?|style|only|before|until|prior|migrat\w+|upgrad\w+"
@@ -85,8 +87,8 @@ def _check_runtime(scope: Scope, runtime: str, stated: re.Match[str]) -> Outcome
     subject = group(stated, "version")
     anchors = (scope.repo.place_of(path, found[0].rpartition("\n")[2]),)
     reason = f"{path} asks for {stated['name']} {found[1]}."
-    if version[:length] < lowest[:length]:
-        is_floor = stated["floor"] or stated["plus"]
+    is_floor = stated["floor"] or stated["plus"]
+    if version[:length] < lowest[:length] and not (is_floor and runtime in _PINNED):
         fix = ".".join(map(str, lowest[: len(version)])) if is_floor else None
         return Outcome("contradicted", "version", subject, reason, anchors, fix)
     ceiling = re.search(r"< ?([\d.]+)", found[1])
