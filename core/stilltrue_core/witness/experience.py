@@ -11,7 +11,8 @@ from stilltrue_core.witness.words import FUNCTION_WORDS, stem, vocabulary
 _DECISIONS = (
     r"agreed|decided|decision|settled|chose|consensus|approved|signed off|sign-off|voted|mandat\w+",
     r"(?:team|house|company|project) (?:rule|policy|convention|style)|(?:rule|policy|convention) :",
-    r"by convention|wants? (?:us|it|them|\S+ (?:at|to))|asked|told us|said|according to|insists?",
+    r"by convention|wants? (?:us|it|them|\S+ (?:at|to))|told us|said|according to|insists?",
+    r"(?<!unless )(?<!when )(?<!if )(?<!is )(?<!are )asked",
     r"(?<!error )(?<!message )says|per (?:the|our)|reviewers?|auditors?|standup|banned|forbids",
     r"nobody|off limits",
 )
