@@ -8,9 +8,9 @@ import argparse
 import json
 import statistics
 import time
-from contextlib import closing
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 
 import httpx
 import numpy as np

@@ -13,12 +13,12 @@ import numpy as np
 
 from eval.beliefs_data import DATA, read_rows
 from eval.recall import over_http
-from stilltrue_api.failure_buffer import CAPACITY, LINGER_SECONDS
+from stilltrue_api.failure_buffer import CAPACITY, REST_SECONDS
 from tests.support.failure_log import miss, stalled_buffer, stored
 from tests.support.stack import Stack
 from tests.support.tenant import Tenant, eventually
 
-BLOCK = 50
+BLOCK = 100
 OVERFLOW = 100
 
 
@@ -49,7 +49,7 @@ def race(arms: dict[str, Tenant], queries: Sequence[str], rounds: int) -> dict[s
                 started = time.perf_counter()
                 search(query)
                 times[name].append(1000 * (time.perf_counter() - started))
-            time.sleep(1.5 * LINGER_SECONDS)
+            time.sleep(1.5 * REST_SECONDS)
     return times
 
 
@@ -85,7 +85,7 @@ def report_latency(stack: Stack, rounds: int) -> None:
 
 
 def report_arrivals(title: str, tenant: Tenant, failed: int) -> None:
-    time.sleep(2 * LINGER_SECONDS)
+    time.sleep(2 * REST_SECONDS)
     eventually(lambda: tenant.status().pending == 0, 120)
     [[batches]] = tenant.sql("SELECT count(*) FROM jobs WHERE task = 'failure_log'")
     kept, dropped = stored(tenant), tenant.failures.counts().dropped

@@ -14,6 +14,9 @@ from stilltrue_schema.database import Database
 CAPACITY = 256
 BATCH = 16
 LINGER_SECONDS = 0.1
+REST_SECONDS = 1.0
+"""Between flushes, unless the buffer is filling up: each slows the recall that runs beside it."""
+CROWDED = CAPACITY // 4
 RETRY_SECONDS = 1.0
 PATIENCE_SECONDS = 3.0
 """How long `drain` waits for the database."""
@@ -31,6 +34,7 @@ class FailureBuffer:
         self._held = 0
         self._dropped: Counter[UUID] = Counter()
         self._rounds = 0
+        self._rounds_awaited = 0
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="failure-buffer", daemon=True).start()
@@ -42,7 +46,7 @@ class FailureBuffer:
                 return
             self._records.setdefault(tenant_id, []).append(failure)
             self._held += 1
-            if self._held in (1, BATCH):
+            if self._held in (1, BATCH, CROWDED):
                 self._changed.notify_all()
 
     def unreported_drops(self) -> int:
@@ -55,6 +59,9 @@ class FailureBuffer:
         with self._changed:
             # A round that is under way may have started before the last record came.
             enough = self._rounds + 2
+            if self._waiting():
+                self._rounds_awaited = enough
+                self._changed.notify_all()
             self._changed.wait_for(
                 lambda: self._rounds >= enough or not self._waiting(), PATIENCE_SECONDS
             )
@@ -67,6 +74,9 @@ class FailureBuffer:
     def _waiting(self) -> set[UUID]:
         return self._records.keys() | self._dropped.keys()
 
+    def _is_urgent(self) -> bool:
+        return self._held >= CROWDED or self._rounds < self._rounds_awaited
+
     def _run(self) -> None:
         while True:
             with self._changed:
@@ -78,6 +88,7 @@ class FailureBuffer:
                 with self._changed:
                     self._rounds += 1
                     self._changed.notify_all()
+                    self._changed.wait_for(self._is_urgent, REST_SECONDS)
             else:
                 time.sleep(RETRY_SECONDS)
 

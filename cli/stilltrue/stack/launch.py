@@ -25,8 +25,6 @@ def launch(program: str) -> None:
         case "api":
             roles.serve_api(LOOPBACK, state.port)
         case "worker":
-            # It shares this machine with the API and its user, who are waiting; it is not.
-            os.nice(10)
             roles.serve_worker(f"worker-{state.port}")
         case "beat":
             roles.serve_beat()
