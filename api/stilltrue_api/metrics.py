@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
+from typing import get_args
 
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -11,23 +12,19 @@ from prometheus_client.utils import floatToGoString
 from stilltrue_api.operations.status import sweep_age
 from stilltrue_api.problems import DATABASE_OUTAGES
 from stilltrue_api.services import Services
+from stilltrue_core.vocabulary import ScorerErrorKind, Verdict
 from stilltrue_schema import vitals
 from stilltrue_schema.failures import read_dropped
 from stilltrue_schema.ledger.reports import read_backlog
 
 # Every label is there from the start, or a rate would miss its first event.
 _LABELLED_COUNTERS = (
-    (
-        "verdicts",
-        "Finished checks.",
-        "verdict",
-        ("unchanged", "supported", "contradicted", "inconclusive"),
-    ),
+    ("verdicts", "Finished checks.", "verdict", get_args(Verdict)),
     (
         "scorer_errors",
         "Requests to the scorer that gave no answer.",
         "kind",
-        ("unreachable", "busy", "needs_operator", "question_failed"),
+        get_args(ScorerErrorKind),
     ),
 )
 

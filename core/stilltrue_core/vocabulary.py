@@ -11,6 +11,7 @@ Relation = Literal["same", "exclusive", "compatible"]
 Role = Literal["reader", "writer", "admin"]
 Task = Literal["verify", "contradict", "rebuild", "failure_log", "gc"]
 JobState = Literal["queued", "running", "done", "failed"]
+ScorerErrorKind = Literal["unreachable", "busy", "needs_operator", "question_failed"]
 FailureType = Literal["no_hit", "low_confidence", "timeout", "error"]
 Review = Literal[
     "contradicted", "violated", "brake", "uncalibrated", "held", "contested", "unmerged"

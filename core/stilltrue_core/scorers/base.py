@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from stilltrue_core.code.model import Evidence
 from stilltrue_core.errors import StilltrueError
-from stilltrue_core.vocabulary import Relation
+from stilltrue_core.vocabulary import Relation, ScorerErrorKind
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Scorer(Protocol):
 class ScorerError(StilltrueError):
     """No answer. The message holds no memory text, code or key, so that it may be logged."""
 
-    kind: str
+    kind: ScorerErrorKind
     """Its label in the metrics."""
 
 
