@@ -45,8 +45,7 @@ def _same_frame(old: Statement, a: Token, new: Statement, b: Token) -> bool:
         return False
     if wording(ours) == wording(theirs) or _leaves_out_the_obvious(old, a, ours, theirs):
         return bool(theirs)
-    # "X has a limit of" is "the limit of X is", but "A calls B" is not "B calls A".
-    directed = any(token.lead in ("from", "by", "into") for token in (*ours, *theirs))
+    directed = _is_directed(ours + theirs)
     reordered = sorted(keys(ours)) == sorted(keys(theirs))
     if new.changed and len(theirs) > 2 and set(keys(theirs)) < set(keys(ours)):
         omitted = [token for token in ours if token.key not in keys(theirs)]
@@ -58,8 +57,13 @@ def _same_frame(old: Statement, a: Token, new: Statement, b: Token) -> bool:
 def _same_limit(old: Statement, a: Token, new: Statement, b: Token) -> bool:
     """Both bound the same thing: "uploads are capped at", then "accepts uploads of up to"."""
     ours, theirs = (set(keys(_frame(*each))) - lexicon.LIMITING for each in ((old, a), (new, b)))
-    directed = any(token.lead in ("from", "by", "into") for token in old.tokens + new.tokens)
+    directed = _is_directed(old.tokens + new.tokens)
     return _is_limit(old) and _is_limit(new) and bool(ours) and ours == theirs and not directed
+
+
+def _is_directed(tokens: list[Token]) -> bool:
+    # "X has a limit of" is "the limit of X is", but "A calls B" is not "B calls A".
+    return any(token.lead in ("from", "by", "into") for token in tokens)
 
 
 def _is_limit(statement: Statement) -> bool:
