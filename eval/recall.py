@@ -74,7 +74,7 @@ def with_mem0(stack: Stack, size: int) -> Search:
 
     # Its language model and embedder must be configured, but a search calls neither of these.
     unused = {"provider": "openai", "config": {"api_key": "none", "openai_base_url": stack.url}}
-    store = {"connection_string": stack.database_url.replace("+psycopg", ""), "hnsw": True}
+    store = {"connection_string": stack.database_url, "hnsw": True}
     store |= {"collection_name": "mem0", "embedding_model_dims": 384}
     memory = Memory.from_config(
         {

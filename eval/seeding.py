@@ -37,7 +37,7 @@ class Seed:
 
 def superuser(stack: Stack) -> psycopg.Connection:
     """The private database's owner, whom row-level security does not bind."""
-    return psycopg.connect(stack.database_url.replace("+psycopg", ""), autocommit=True)
+    return psycopg.connect(stack.database_url, autocommit=True)
 
 
 def seed(tenant: Tenant, seeds: Iterable[Seed]) -> None:

@@ -62,7 +62,7 @@ def test_the_list_reaches_the_categoriser_before_and_after_a_restart(scorer, tmp
         assert shown(asked_to_file(scorer)[-1]) == [("zoo", "Beasts."), *expected[1:]]
         assert [each.id for each in tenant.categories.list()] == ids
 
-        with psycopg.connect(stack.database_url.replace("+psycopg", ""), autocommit=True) as db:
+        with psycopg.connect(stack.database_url, autocommit=True) as db:
             db.execute("REVOKE SELECT ON categories FROM stilltrue_tenant")
         assert not httpx.get(f"{stack.url}/readyz").is_success
 

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 from stilltrue.commands.check import check as check_command
 from stilltrue_core.errors import InvalidInput
-from tests.support.instructions import SHOP, commit, git, write
+from tests.support.instructions import SHOP
+from tests.support.project import commit, git, write
 from tests.support.scripted_scorer import Reply, ScriptedScorer, Status
 
 INVOICES = "shop/billing/invoices.py"
@@ -63,8 +64,8 @@ def test_the_program_reports_a_plain_folder_and_exits_with_1_or_2(tmp_path):
 
 
 def test_history_tells_which_commit_moved_a_file_and_where_it_went(tmp_path):
-    commit(tmp_path, "Start", SHOP | {"AGENTS.md": f"See `{INVOICES}`, e.g. `web/src/`.\n"})
-    commit(tmp_path, "Rename invoices", {INVOICES: None, "shop/bills.py": SHOP[INVOICES]})
+    commit(tmp_path, SHOP | {"AGENTS.md": f"See `{INVOICES}`, e.g. `web/src/`.\n"}, "Start")
+    commit(tmp_path, {INVOICES: None, "shop/bills.py": SHOP[INVOICES]}, "Rename invoices")
     git(tmp_path, "mv", "shop/bills.py", "shop/receipts.py")
     git(tmp_path, "mv", "web/src", "web/app")
     [finding] = check(tmp_path)["findings"]
@@ -75,30 +76,30 @@ def test_history_tells_which_commit_moved_a_file_and_where_it_went(tmp_path):
 def test_history_tells_a_removed_symbol_from_a_librarys(tmp_path):
     commit(
         tmp_path,
-        "Start",
         {
             "AGENTS.md": "Use `CartStore`.\nPass `initialData`.\n",
             "web/src/index.ts": "class CartStore {}\nuseQuery({\n  initialData: [],\n})\n",
         },
+        "Start",
     )
-    commit(tmp_path, "Drop the cart", {"web/src/index.ts": "export {}\n"})
+    commit(tmp_path, {"web/src/index.ts": "export {}\n"}, "Drop the cart")
     assert lines(check(tmp_path)) == [1]
 
 
 def test_a_number_that_changed_since_the_line_was_written_is_found(tmp_path):
     code = "def fetch_rates(url):\n    return get(url, timeout={})\n"
     text = "`fetch_rates` uses a timeout of 30 seconds.\n"
-    commit(tmp_path, "Start", {"rates.py": code.format(30), "AGENTS.md": text})
+    commit(tmp_path, {"rates.py": code.format(30), "AGENTS.md": text}, "Start")
     assert lines(check(tmp_path)) == []
-    commit(tmp_path, "Wait longer", {"rates.py": code.format(60)})
+    commit(tmp_path, {"rates.py": code.format(60)}, "Wait longer")
     [finding] = check(tmp_path)["findings"]
     assert (finding["rule"], "60" in finding["reason"]) == ("change", True)
 
 
 def test_a_shallow_clone_works_and_says_what_it_lacks(tmp_path):
     write(tmp_path / "origin", SHOP)
-    commit(tmp_path / "origin", "Start", {"AGENTS.md": GONE})
-    commit(tmp_path / "origin", "More", {"README.md": "Hello"})
+    commit(tmp_path / "origin", {"AGENTS.md": GONE}, "Start")
+    commit(tmp_path / "origin", {"README.md": "Hello"}, "More")
     git(tmp_path, "clone", "-q", "--depth=1", (tmp_path / "origin").as_uri(), "clone")
     report = check(tmp_path / "clone")
     assert lines(report) == [1]
@@ -107,9 +108,9 @@ def test_a_shallow_clone_works_and_says_what_it_lacks(tmp_path):
 
 def test_since_reports_what_a_branch_broke_by_code_or_by_text(tmp_path):
     text = f"{GONE}Run `make release`.\n"
-    commit(tmp_path, "Start", SHOP | {"AGENTS.md": text})
+    commit(tmp_path, SHOP | {"AGENTS.md": text}, "Start")
     git(tmp_path, "switch", "-q", "-c", "work")
-    commit(tmp_path, "Drop releases", {"tools.mk": "\n"})
+    commit(tmp_path, {"tools.mk": "\n"}, "Drop releases")
     write(tmp_path, {"AGENTS.md": f"Run `just bench`.\n{text}"})
     report = check(tmp_path, "--since", "main")
     assert (lines(report), report["summary"]["earlier"]) == ([1, 3], 1)
@@ -120,7 +121,7 @@ def test_since_reports_what_a_branch_broke_by_code_or_by_text(tmp_path):
 
 def test_no_program_that_the_repository_names_is_run(tmp_path):
     text = "Use `CartStore`.\n"
-    commit(tmp_path, "Start", SHOP | {"AGENTS.md": text, ".gitattributes": "* filter=x diff=x"})
+    commit(tmp_path, SHOP | {"AGENTS.md": text, ".gitattributes": "* filter=x diff=x"}, "Start")
     for key in ("filter.x.clean", "diff.x.textconv", "core.fsmonitor"):
         git(tmp_path, "config", key, "touch ran; cat")
     write(tmp_path, {"web/src/index.ts": "\n"})
@@ -133,8 +134,8 @@ def test_a_removed_file_that_a_command_writes_is_no_finding(tmp_path):
         "AGENTS.md": "The contract is `docs/api.json`.\n",
         "export.sh": "dump -o docs/api.json",
     }
-    commit(tmp_path, "Start", SHOP | files | {"docs/api.json": "{}"})
-    commit(tmp_path, "Stop tracking it", {"docs/api.json": None})
+    commit(tmp_path, SHOP | files | {"docs/api.json": "{}"}, "Start")
+    commit(tmp_path, {"docs/api.json": None}, "Stop tracking it")
     assert lines(check(tmp_path)) == []
 
 
@@ -169,7 +170,7 @@ def test_fix_changes_no_other_byte(tmp_path, mark, ending, encoding):
 
 
 def test_accepted_findings_stay_accepted_when_their_lines_move(tmp_path):
-    commit(tmp_path, "Start", SHOP | {"AGENTS.md": GONE, "web/AGENTS.md": "Run `make gone`.\n"})
+    commit(tmp_path, SHOP | {"AGENTS.md": GONE, "web/AGENTS.md": "Run `make gone`.\n"}, "Start")
     check(tmp_path, "--accept")
     check(tmp_path / "web", "--accept")
     write(tmp_path, {"AGENTS.md": f"Run `just bench`.\n\n{GONE}"})

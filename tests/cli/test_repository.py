@@ -7,6 +7,7 @@ import pytest
 
 from stilltrue_core import limits
 from tests.support.code import PATH, module
+from tests.support.project import commit, git, write
 
 
 class Repository:
@@ -16,23 +17,10 @@ class Repository:
         self.git("init", "-b", "main")
 
     def git(self, *args):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        done = subprocess.run(
-            ["git", *identity, *args], cwd=self.root, check=True, capture_output=True
-        )
-        return done.stdout.decode().strip()
-
-    def write(self, files):
-        for path, content in files.items():
-            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
+        return git(self.root, *args).strip()
 
     def commit(self, files):
-        self.write(files)
-        self.git("add", "-A")
-        self.git("commit", "-m", "A change")
+        commit(self.root, files)
         return self.git("rev-parse", "HEAD")
 
     def json(self, *args, folder=""):
@@ -98,7 +86,7 @@ def test_ignored_and_binary_files_and_links_are_never_sent(repository, tmp_path)
 def test_a_note_on_uncommitted_code_survives_a_commit_and_a_rebase(repository):
     repository.commit({PATH: module()})
     repository.git("switch", "-c", "feature")
-    repository.write({PATH: module() + "\n\ndef resume(offset=0):\n    return offset\n"})
+    write(repository.root, {PATH: module() + "\n\ndef resume(offset=0):\n    return offset\n"})
     memory = repository.json(
         "remember", "resume's offset defaults to 0", "--anchor", f"{PATH}:resume"
     )

@@ -1,13 +1,12 @@
 """The log while things go wrong, on a stack of its own."""
 
-import re
-
-import httpx
+import psycopg
 import pytest
 
 from stilltrue_api.failure_buffer import CAPACITY
 from stilltrue_core.errors import StilltrueError, Unavailable
-from tests.support.failure_log import as_owner, miss, stalled_buffer, stored
+from tests.support.failure_log import miss, stalled_buffer, stored
+from tests.support.monitoring import read_metrics
 from tests.support.stack import Stack
 from tests.support.tenant import eventually
 
@@ -19,13 +18,12 @@ def stack():
         yield running
 
 
-def dropped(stack):
-    metrics = httpx.get(f"{stack.url}/metrics").text
-    return float(re.search(r"^stilltrue_failures_dropped_total (.+)", metrics, re.M)[1])
+def dropped(tenant):
+    return read_metrics(tenant)["stilltrue_failures_dropped_total"]
 
 
 def test_timeouts_and_errors_are_logged_and_their_queries_are_not_printed(logging, stack):
-    with as_owner(stack) as db:
+    with psycopg.connect(stack.database_url) as db:
         db.execute("LOCK scopes")
         with pytest.raises(Unavailable, match="took over 3 s"):
             logging.recall("a wombat that waits")
@@ -57,13 +55,13 @@ def test_with_redis_down_an_overflow_is_counted_and_a_shutdown_loses_nothing(log
     stack.stop("redis")
     with stalled_buffer(logging):
         miss(logging, CAPACITY + 7)
-        assert dropped(stack) == 7
+        assert dropped(logging) == 7
     eventually(lambda: logging.failures.counts().dropped == 7)
     miss(logging, 5)
     stack.stop("api")
     stack.start("redis")
     stack.start("api")
     eventually(lambda: stored(logging) == CAPACITY + 5)
-    assert dropped(stack) == 7
+    assert dropped(logging) == 7
     [[jobs]] = logging.sql("SELECT count(*) FROM jobs")
     assert jobs < 10

@@ -7,6 +7,7 @@ import pytest
 from stilltrue_schema.broker import Broker
 from stilltrue_schema.vitals import SCORER_PAUSE
 from tests.support.code import PATH, code_questions, constant_notes, constants, module, tries_note
+from tests.support.monitoring import read_metrics
 from tests.support.scripted_scorer import NONSENSE, Reply, Status, supports_everything
 from tests.support.tenant import Tenant, eventually
 
@@ -96,14 +97,10 @@ def test_work_past_the_daily_budget_waits_and_goes_on_when_it_is_raised(judged, 
 
 
 def test_metrics_count_verdicts_and_calls_and_name_no_tenant(judged, scorer):
-    def read():
-        lines = judged.http.get("/metrics").text.splitlines()
-        return dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
-
     tries_note(judged)
-    name = 'stilltrue_verdicts_total{verdict="supported"}'
-    before = float(read().get(name, 0))
+    name = "stilltrue_verdicts_total:supported"
+    before = read_metrics(judged)[name]
     judged.push({PATH: module(5)})
-    eventually(lambda: float(read().get(name, 0)) == before + 1)
-    assert float(read()["stilltrue_scorer_request_seconds_sum"]) > 0
-    assert "tenant" not in str(read())
+    eventually(lambda: read_metrics(judged)[name] == before + 1)
+    assert read_metrics(judged)["stilltrue_scorer_request_seconds_sum"] > 0
+    assert "tenant" not in judged.http.get("/metrics").text

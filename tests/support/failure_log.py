@@ -5,14 +5,10 @@ from contextlib import contextmanager
 import psycopg
 
 
-def as_owner(stack):
-    return psycopg.connect(stack.database_url.replace("+psycopg", ""))
-
-
 @contextmanager
 def stalled_buffer(tenant):
     """The buffer cannot flush while the tenant's settings are being changed."""
-    with as_owner(tenant.stack) as db:
+    with psycopg.connect(tenant.stack.database_url) as db:
         db.execute("SELECT FROM tenants WHERE id = %s FOR NO KEY UPDATE", [tenant.id])
         yield db
 

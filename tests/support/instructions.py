@@ -1,6 +1,5 @@
-"""Instruction files held against small repositories, in memory and on disk."""
+"""Instruction files held against small repositories."""
 
-import subprocess
 from textwrap import dedent
 
 from stilltrue_core.code.trees import MemoryTree
@@ -71,28 +70,3 @@ def findings(text, path="AGENTS.md", files=SHOP):
     text = dedent(text)
     repo = Repository(MemoryTree({**files, path: text}, ["vendor/lib"]), NoHistory(), [text])
     return findings_in(judge_file(repo, as_instruction_file(path)), split_lines(text))
-
-
-def write(root, files):
-    """A text of None deletes the file."""
-    for path, text in files.items():
-        file = root / path
-        if text is None:
-            file.unlink()
-        else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def git(root, *args):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    command = ["git", *identity, "-c", "commit.gpgsign=false", "-C", root, *args]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def commit(root, message, files):
-    if not (root / ".git").exists():
-        git(root, "init", "-q", "-b", "main")
-    write(root, files)
-    git(root, "add", "-A")
-    git(root, "commit", "-q", "-m", message)

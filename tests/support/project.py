@@ -3,17 +3,29 @@
 import subprocess
 
 
+def write(root, files):
+    """A text of None deletes the file."""
+    for path, text in files.items():
+        file = root / path
+        if text is None:
+            file.unlink()
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
 def git(root, *args):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *identity, *args], cwd=root, check=True, capture_output=True)
+    command = ["git", *identity, "-c", "commit.gpgsign=false", "-C", root, *args]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def commit(root, files):
+def commit(root, files, message="Change"):
     """Write these files and commit all, in a repository that is made if need be."""
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_text(text)
-    git(root, "init")
+    root.mkdir(parents=True, exist_ok=True)
+    if not (root / ".git").exists():
+        git(root, "init", "-q", "-b", "main")
+    write(root, files)
     git(root, "add", "-A")
-    git(root, "commit", "-m", "Change")
+    git(root, "commit", "-q", "-m", message)
     return root
